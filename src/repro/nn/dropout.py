@@ -1,0 +1,31 @@
+"""Dropout with or without rescaling."""
+
+import torch
+from torch import Tensor, nn
+
+
+class Dropout(nn.Module):
+    """Zero each element independently with probability `p`, in training only.
+
+    With `rescale` the survivors are divided by 1 - p, as in `torch.nn.Dropout`. The paper's nets
+    do that in their hidden layers, but leave the surviving input pixels as they are.
+    """
+
+    def __init__(self, p: float = 0.5, rescale: bool = True) -> None:
+        super().__init__()
+        if not 0 <= p < 1:
+            raise ValueError(f"p must be at least 0 and under 1, not {p}")
+        self.p = p
+        self.rescale = rescale
+
+    def forward(self, x: Tensor, mask: Tensor | None = None) -> Tensor:
+        """`mask`, true where an element is kept, replaces the random draw."""
+        if not self.training or self.p == 0:
+            return x
+        scale = 1 / (1 - self.p) if self.rescale else 1.0
+        if mask is None:
+            mask = torch.rand_like(x, dtype=torch.float32) >= self.p
+        return x * mask * scale
+
+    def extra_repr(self) -> str:
+        return f"p={self.p}, rescale={self.rescale}"

@@ -1,0 +1,123 @@
+"""Dense and convolutional maxout layers. A unit's pieces are adjacent rows of the weight."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+INITIAL_RANGE = 0.005  # of the weights, in all the authors' recipes
+
+
+class Maxout(nn.Module):
+    """h_i = max_j (x W + b)_ij, mapping (..., in_features) to (..., units).
+
+    `min_zero` adds a constant 0 to the max: the paper's pooled rectifier. `activation` is applied
+    after the max, so with one piece this is an ordinary layer.
+    """
+
+    def __init__(
+        self,
+        in_features: int,
+        units: int,
+        pieces: int,
+        *,
+        min_zero: bool = False,
+        activation: nn.Module | None = None,
+    ) -> None:
+        super().__init__()
+        _require_at_least(1, in_features=in_features, units=units, pieces=pieces)
+        self.in_features, self.units, self.pieces = in_features, units, pieces
+        self.min_zero = min_zero
+        self.activation = activation
+        self.weight = _initial_weight(units * pieces, in_features)
+        self.bias = nn.Parameter(torch.zeros(units * pieces))
+
+    def affine(self, x: Tensor) -> Tensor:
+        """Every piece's value: (..., units, pieces)."""
+        return F.linear(x, self.weight, self.bias).unflatten(-1, (self.units, self.pieces))
+
+    def forward(self, x: Tensor) -> Tensor:
+        h = self.affine(x).max(-1).values
+        if self.min_zero:
+            h = h.relu()
+        return h if self.activation is None else self.activation(h)
+
+    def extra_repr(self) -> str:
+        return f"{self.in_features}, {self.units}, pieces={self.pieces}, min_zero={self.min_zero}"
+
+
+class MaxoutConv2d(nn.Module):
+    """A convolution of stride 1, a max over each unit's pieces, then spatial max pooling.
+
+    Pooling rounds up: the last window may hang over the bottom and right edges. With
+    `tied_bias=False` each position has its own bias, for which `input_size` (height, width) must
+    be given. `min_zero` and `activation` are as in `Maxout`, and come before the spatial pooling.
+    """
+
+    def __init__(
+        self,
+        in_channels: int,
+        units: int,
+        pieces: int,
+        kernel_size: int,
+        *,
+        padding: int = 0,
+        pool_size: int = 1,
+        pool_stride: int = 1,
+        tied_bias: bool = True,
+        input_size: tuple[int, int] | None = None,
+        min_zero: bool = False,
+        activation: nn.Module | None = None,
+    ) -> None:
+        super().__init__()
+        _require_at_least(1, in_channels=in_channels, units=units, pieces=pieces)
+        _require_at_least(1, kernel_size=kernel_size, pool_size=pool_size, pool_stride=pool_stride)
+        _require_at_least(0, padding=padding)
+        self.in_channels, self.units, self.pieces = in_channels, units, pieces
+        self.kernel_size, self.padding = kernel_size, padding
+        self.pool_size, self.pool_stride = pool_size, pool_stride
+        self.min_zero = min_zero
+        self.activation = activation
+        self.weight = _initial_weight(units * pieces, in_channels, kernel_size, kernel_size)
+
+        positions = [side + 2 * padding - kernel_size + 1 for side in input_size or ()]
+        if positions and min(positions) < pool_size:
+            raise ValueError(
+                f"an input of size {input_size} is too small for a kernel of {kernel_size} with "
+                f"padding {padding} and a pool of {pool_size}"
+            )
+        if not tied_bias and not positions:
+            raise ValueError("tied_bias=False needs input_size")
+        self.bias = nn.Parameter(torch.zeros(units * pieces, *([] if tied_bias else positions)))
+
+    def affine(self, x: Tensor) -> Tensor:
+        """Every piece's value: (batch, units, pieces, height, width)."""
+        if self.bias.dim() == 1:
+            z = F.conv2d(x, self.weight, self.bias, padding=self.padding)
+        else:
+            z = F.conv2d(x, self.weight, padding=self.padding) + self.bias
+        return z.unflatten(1, (self.units, self.pieces))
+
+    def forward(self, x: Tensor) -> Tensor:
+        h = self.affine(x).max(2).values
+        if self.min_zero:
+            h = h.relu()
+        if self.activation is not None:
+            h = self.activation(h)
+        return F.max_pool2d(h, self.pool_size, self.pool_stride, ceil_mode=True)
+
+    def extra_repr(self) -> str:
+        return (
+            f"{self.in_channels}, {self.units}, pieces={self.pieces}, "
+            f"kernel_size={self.kernel_size}, padding={self.padding}, "
+            f"pool={self.pool_size}/{self.pool_stride}, min_zero={self.min_zero}"
+        )
+
+
+def _initial_weight(*shape: int) -> nn.Parameter:
+    return nn.Parameter(torch.empty(shape).uniform_(-INITIAL_RANGE, INITIAL_RANGE))
+
+
+def _require_at_least(least: int, **sizes: int) -> None:
+    for name, size in sizes.items():
+        if not isinstance(size, int) or size < least:
+            raise ValueError(f"{name} must be a whole number of at least {least}, not {size!r}")

@@ -1,0 +1,56 @@
+"""Momentum with the rate inside the velocity, followed by the norm bound."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.optim.optimizer import ParamsT
+
+
+class Momentum(torch.optim.Optimizer):
+    """v <- momentum * v - lr * lr_scale * gradient;  p <- p + v;  then `max_norm_` on weights.
+
+    `torch.optim.SGD` applies the rate outside the velocity, so it agrees only while the rate is
+    constant. Each setting may be given per parameter group. `max_norm` leaves vectors alone; keep
+    biases that have more axes in a group without it.
+    """
+
+    def __init__(
+        self,
+        params: ParamsT,
+        lr: float,
+        momentum: float = 0.9,
+        *,
+        lr_scale: float = 1.0,
+        max_norm: float | None = None,
+    ) -> None:
+        if lr < 0:
+            raise ValueError(f"lr must not be negative, but is {lr}")
+        if not 0 <= momentum < 1:
+            raise ValueError(f"momentum must be at least 0 and under 1, not {momentum}")
+        defaults = {"lr": lr, "momentum": momentum, "lr_scale": lr_scale, "max_norm": max_norm}
+        super().__init__(params, defaults)
+
+    @torch.no_grad()
+    def step(self, closure: Callable[[], Any] | None = None) -> Any:
+        with torch.enable_grad():
+            loss = closure() if closure else None
+        for group in self.param_groups:
+            rate = group["lr"] * group["lr_scale"]
+            for p in group["params"]:
+                if p.grad is None:
+                    continue
+                if "velocity" not in self.state[p]:
+                    self.state[p]["velocity"] = torch.zeros_like(p)
+                p.add_(self.state[p]["velocity"].mul_(group["momentum"]).sub_(p.grad * rate))
+                if group["max_norm"] is not None and p.dim() > 1:
+                    max_norm_(p, group["max_norm"])
+        return loss
+
+
+@torch.no_grad()
+def max_norm_(weight: Tensor, bound: float) -> Tensor:
+    """Shrink, in place, each row or filter `weight[i]` whose Euclidean norm exceeds `bound`."""
+    norm = torch.linalg.vector_norm(weight, dim=tuple(range(1, weight.dim())), keepdim=True)
+    return weight.mul_(norm.clamp(max=bound) / norm.clamp(min=1e-7))
