@@ -3,6 +3,9 @@
 import torch
 from torch import Tensor, nn
 
+from repro.kernels import native
+from repro.kernels.dropout import dropout
+
 
 class Dropout(nn.Module):
     """Zero each element independently with probability `p`, in training only.
@@ -24,6 +27,8 @@ class Dropout(nn.Module):
             return x
         scale = 1 / (1 - self.p) if self.rescale else 1.0
         if mask is None:
+            if native.accepts(x):
+                return dropout(x, self.p, scale)
             mask = torch.rand_like(x, dtype=torch.float32) >= self.p
         return x * mask * scale
 

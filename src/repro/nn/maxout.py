@@ -4,6 +4,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from repro.kernels import choice
+from repro.kernels.layer import fused_conv, fused_dense
+from repro.kernels.spectral import spectral_conv2d
+
 INITIAL_RANGE = 0.005  # of the weights, in all the authors' recipes
 
 
@@ -36,7 +40,10 @@ class Maxout(nn.Module):
         return F.linear(x, self.weight, self.bias).unflatten(-1, (self.units, self.pieces))
 
     def forward(self, x: Tensor) -> Tensor:
-        h = self.affine(x).max(-1).values
+        if choice.can_fuse_dense(x, self.weight, self.bias, self.pieces):
+            h = fused_dense(x, self.weight, self.bias, self.pieces)
+        else:
+            h = self.affine(x).max(-1).values
         if self.min_zero:
             h = h.relu()
         return h if self.activation is None else self.activation(h)
@@ -91,14 +98,24 @@ class MaxoutConv2d(nn.Module):
 
     def affine(self, x: Tensor) -> Tensor:
         """Every piece's value: (batch, units, pieces, height, width)."""
-        if self.bias.dim() == 1:
+        if choice.prefers_torch_spectral(x, self.weight, self.padding):
+            bias = self.bias[:, None, None] if self.bias.dim() == 1 else self.bias
+            z = spectral_conv2d(x, self.weight, self.padding) + bias
+        elif self.bias.dim() == 1:
             z = F.conv2d(x, self.weight, self.bias, padding=self.padding)
         else:
             z = F.conv2d(x, self.weight, padding=self.padding) + self.bias
         return z.unflatten(1, (self.units, self.pieces))
 
     def forward(self, x: Tensor) -> Tensor:
-        h = self.affine(x).max(2).values
+        convolution = x, self.weight, self.bias, self.pieces, self.padding
+        if not choice.can_fuse_conv(*convolution, self.pool_size, self.pool_stride):
+            h = self.affine(x).max(2).values
+        elif self.activation is None:
+            h = fused_conv(*convolution, self.pool_size, self.pool_stride)
+            return h.relu() if self.min_zero else h
+        else:  # an activation need not keep the order of values, so pooling has to wait for it
+            h = fused_conv(*convolution, pool_size=1, pool_stride=1)
         if self.min_zero:
             h = h.relu()
         if self.activation is not None:

@@ -7,6 +7,8 @@ import torch
 from torch import Tensor
 from torch.optim.optimizer import ParamsT
 
+from repro.kernels.update import can_fuse_update, fused_update
+
 
 class Momentum(torch.optim.Optimizer):
     """v <- momentum * v - lr * lr_scale * gradient;  p <- p + v;  then `max_norm_` on weights.
@@ -43,10 +45,33 @@ class Momentum(torch.optim.Optimizer):
                     continue
                 if "velocity" not in self.state[p]:
                     self.state[p]["velocity"] = torch.zeros_like(p)
-                p.add_(self.state[p]["velocity"].mul_(group["momentum"]).sub_(p.grad * rate))
-                if group["max_norm"] is not None and p.dim() > 1:
-                    max_norm_(p, group["max_norm"])
+                tensors = p, self.state[p]["velocity"], p.grad
+                update = fused_update if can_fuse_update(*tensors) else _update
+                update(
+                    *tensors, rate, group["momentum"], group["max_norm"] if p.dim() > 1 else None
+                )
         return loss
+
+
+def _update(
+    parameter: Tensor,
+    velocity: Tensor,
+    grad: Tensor,
+    rate: float | Tensor,
+    momentum: float | Tensor,
+    max_norm: float | None,
+) -> None:
+    velocity.mul_(momentum)
+    if isinstance(rate, Tensor):  # as in a CUDA graph, where reading it would synchronise
+        velocity.addcmul_(grad, rate, value=-1)
+    else:
+        velocity.sub_(grad, alpha=rate)
+    if velocity.is_cpu and velocity.dtype == torch.float32:
+        # The velocity of a piece that never wins decays into slow denormals, and sticks there.
+        torch.hardshrink(velocity, 1e-30, out=velocity)
+    parameter.add_(velocity)
+    if max_norm is not None:
+        max_norm_(parameter, max_norm)
 
 
 @torch.no_grad()

@@ -1,0 +1,98 @@
+"""Which path a layer takes. The rules look at shapes and devices, and never at a clock, so the
+same run takes the same path on every start.
+
+The kernels trust their sizes. So whatever does not fit goes to PyTorch, which says what is wrong.
+"""
+
+import torch
+from torch import Tensor
+
+from repro.kernels import native
+from repro.kernels.spectral import spectrum_size
+from repro.kernels.switch import fast_paths_apply
+
+# The compiled backward pass is sparse. It pays if at most one output in so many can win.
+DENSE_SPARSITY = 2
+CONV_SPARSITY = 4
+
+# How many times fewer multiplications the frequency domain must need, to make up for its traffic.
+COMPILED_SAVING = 1.5
+TORCH_SAVING = 3.0
+
+LARGEST_SIDE = 256  # beyond this, a map overflows the cache that the kernels count on
+
+
+def can_fuse_dense(x: Tensor, weight: Tensor, bias: Tensor, pieces: int) -> bool:
+    return (
+        native.accepts(x, weight, bias)
+        and pieces >= DENSE_SPARSITY
+        and x.shape[-1:] == weight.shape[1:]
+        and bias.shape == weight.shape[:1]
+    )
+
+
+def can_fuse_conv(
+    x: Tensor,
+    weight: Tensor,
+    bias: Tensor,
+    pieces: int,
+    padding: int,
+    pool_size: int,
+    pool_stride: int,
+) -> bool:
+    if not (native.accepts(x, weight, bias) and _fits(x, weight, padding)):
+        return False
+    out = _out_size(x, weight, padding)
+    return (
+        pieces * pool_stride**2 >= CONV_SPARSITY
+        and min(out) >= pool_size
+        and bias.shape in ((len(weight),), (len(weight), *out))
+    )
+
+
+def prefers_spectral(x: Tensor, weight: Tensor, padding: int) -> bool:
+    """Within the compiled layer."""
+    return _spectral_saving(x, weight, padding) >= COMPILED_SAVING
+
+
+def prefers_torch_spectral(x: Tensor, weight: Tensor, padding: int) -> bool:
+    """In place of `F.conv2d`, where the compiled layer cannot run."""
+    return (
+        fast_paths_apply(x, weight)
+        and x.is_cpu
+        and not torch.is_autocast_enabled("cpu")
+        and _fits(x, weight, padding)
+        and _spectral_saving(x, weight, padding) >= TORCH_SAVING
+    )
+
+
+def _out_size(x: Tensor, weight: Tensor, padding: int) -> tuple[int, ...]:
+    return tuple(side + 2 * padding - weight.shape[-1] + 1 for side in x.shape[2:])
+
+
+def _fits(x: Tensor, weight: Tensor, padding: int) -> bool:
+    return (
+        x.dim() == weight.dim() == 4
+        and x.shape[1] == weight.shape[1]
+        and weight.shape[2] == weight.shape[3]
+        and all(1 <= side <= LARGEST_SIDE for side in _out_size(x, weight, padding))
+    )
+
+
+def _spectral_saving(x: Tensor, weight: Tensor, padding: int) -> float:
+    """Multiplications by the definition, over those in the frequency domain."""
+    batch, channels, height, width = x.shape
+    filters, _, kernel, _ = weight.shape
+    out_height, out_width = _out_size(x, weight, padding)
+    frequencies, planes = spectrum_size(height, width, padding)
+
+    def transform(rows: int, columns: int) -> int:
+        return 2 * frequencies * rows * (columns + planes)
+
+    spectral = (
+        batch * channels * transform(height, width)
+        + filters * channels * transform(kernel, kernel)
+        + batch * filters * channels * frequencies * planes
+        + batch * filters * transform(out_height, out_width)
+    )
+    return batch * filters * channels * out_height * out_width * kernel**2 / spectral

@@ -1,0 +1,217 @@
+// The backward pass of any maxout layer.
+//
+// Only a winner that dropout kept has a gradient: 1 piece in 10 in the paper's dense layers, and 1
+// in 16 or fewer behind pooling. So list those, and do the work for them alone. Each adds a
+// multiple of a patch of x to its filter's gradient, and a multiple of its filter to that patch's.
+#include <utility>
+
+#include "buffer.h"
+#include "layer.h"
+#include "parallel.h"
+#include "sparse.h"
+
+namespace {
+
+struct Hit {  // a non-zero gradient of the convolution's output
+  int32_t filter;
+  int16_t y, x;
+  float value;
+};
+using Hits = std::vector<std::vector<Hit>>;  // by image
+
+Hits find_hits(const Layer& layer, const float* grad_h, const int32_t* winner) {
+  std::vector<Hit> places;  // what each value of `winner` stands for
+  for (int32_t piece = 0; piece < layer.pieces; piece++) {
+    for (int16_t y = 0; y < layer.out_height; y++) {
+      for (int16_t x = 0; x < layer.out_width; x++) places.push_back({piece, y, x, 0});
+    }
+  }
+  Hits hits(layer.batch);
+  const Index windows = layer.windows(), task_images = ceil_div(4096, layer.units * windows);
+  parallel_for(ceil_div(layer.batch, task_images), [&](Index task) {
+    std::vector<float> total(places.size());  // overlapping windows often share a winner
+    Buffer<Hit> found(layer.units * windows);
+    for (Index n = task * task_images; n < std::min(layer.batch, (task + 1) * task_images); n++) {
+      Hit* next = found;
+      for (Index unit = 0; unit < layer.units; unit++) {
+        const Index begin = (n * layer.units + unit) * windows, end = begin + windows;
+        for (Index i = begin; i < end; i++) total[winner[i]] += grad_h[i];
+        for (Index i = begin; i < end; i++) {
+          const Hit& place = places[winner[i]];
+          const float value = std::exchange(total[winner[i]], 0);
+          *next = {int32_t(unit * layer.pieces + place.filter), place.y, place.x, value};
+          next += value != 0;  // a branch here would be a coin toss
+        }
+      }
+      hits[n].assign(&found[0], next);
+    }
+  });
+  return hits;
+}
+
+// Channels are cut into slabs, stored channels last, so that one row of a patch or of a filter is
+// a contiguous run that fits in registers. What lies past its end, up to a whole vector, is unused.
+struct Slabs {
+  Index channels, depth, count, run, row_size;
+
+  explicit Slabs(const Layer& layer) : channels(layer.channels) {
+    const Index most = std::max<Index>(1, SPARSE_VECTORS / layer.kernel);
+    depth = channels < LANES ? channels : even_part(ceil_div(channels, LANES), most) * LANES;
+    count = ceil_div(channels, depth);
+    run = round_up(layer.kernel * depth, LANES);
+    row_size = round_up((layer.out_width - 1) * depth + run, LANES);  // of a padded image
+  }
+
+  Index depth_of(Index slab) const { return std::min(depth, channels - slab * depth); }
+};
+
+// to[i, j] = from[i, j] over (rows, columns), where each side has its own steps along both.
+struct Steps {
+  Index row, column;
+};
+void copy(const float* from, Steps in, float* to, Steps out, Index rows, Index columns) {
+  for (Index i = 0; i < rows; i++, from += in.row, to += out.row) {
+    if (in.column == 1 && out.column == 1) {
+      std::copy_n(from, columns, to);
+    } else {
+      for (Index j = 0; j < columns; j++) to[j * out.column] = from[j * in.column];
+    }
+  }
+}
+
+// The output rows whose patches have their row `ky` in the image, and not in the padding.
+std::pair<Index, Index> rows_inside(const Layer& layer, Index ky) {
+  return {std::max<Index>(0, layer.padding - ky),
+          std::min(layer.out_height, layer.height + layer.padding - ky)};
+}
+
+void bias_gradient(const Layer& layer, const Hits& hits, float* grad) {
+  std::fill_n(grad, layer.filters() * (layer.tied_bias ? 1 : layer.positions()), 0);
+  for (const auto& image : hits) {
+    for (const Hit& hit : image) {
+      const Index untied = hit.filter * layer.positions() + hit.y * layer.out_width + hit.x;
+      grad[layer.tied_bias ? hit.filter : untied] += hit.value;
+    }
+  }
+}
+
+void weight_gradient(const Layer& layer, const Hits& hits, const float* x, float* grad) {
+  constexpr Index CACHED_FLOATS = 32 << 10, TASK_FLOATS = 48 << 10;
+  const Slabs slabs(layer);
+  const Index filters = layer.filters(), row_size = slabs.row_size;
+
+  // The same row of every image in a block stays in cache while all the filters visit it.
+  const Index block_images = even_part(layer.batch, ceil_div(CACHED_FLOATS, row_size));
+  std::vector<SparseMatrix> blocks(ceil_div(layer.batch, block_images));  // rows (y, filter)
+  parallel_for(blocks.size(), [&](Index block) {
+    const Index first = block * block_images, images = std::min(block_images, layer.batch - first);
+    blocks[block].fill(layer.out_height * filters, [&](auto emit) {
+      for (Index n = 0; n < images; n++) {
+        for (const Hit& hit : hits[first + n]) {
+          emit(hit.y * filters + hit.filter,
+               {int32_t(n * row_size + hit.x * slabs.depth), hit.value});
+        }
+      }
+    });
+  });
+
+  Buffer rows(slabs.count * layer.height * layer.batch * row_size);
+  auto row_at = [&](Index slab, Index y, Index n) {
+    return rows + ((slab * layer.height + y) * layer.batch + n) * row_size;
+  };
+  parallel_for(slabs.count, blocks.size(), [&](Index slab, Index block) {
+    for (Index n = block * block_images; n < std::min(layer.batch, (block + 1) * block_images);
+         n++) {
+      const float* image = x + (n * layer.channels + slab * slabs.depth) * layer.pixels();
+      for (Index y = 0; y < layer.height; y++) {
+        std::fill_n(row_at(slab, y, n), row_size, 0);
+        copy(image + y * layer.width, {1, layer.pixels()},
+             row_at(slab, y, n) + layer.padding * slabs.depth, {slabs.depth, 1}, layer.width,
+             slabs.depth_of(slab));
+      }
+    }
+  });
+
+  prefer_huge_pages(grad, filters * layer.channels * layer.taps() * sizeof(float));
+  const Index task_filters = even_part(filters, ceil_div(TASK_FLOATS, slabs.run));
+  parallel_for(slabs.count * layer.kernel, ceil_div(filters, task_filters), [&](Index i, Index j) {
+    const Index slab = i / layer.kernel, ky = i % layer.kernel;
+    const Index first = j * task_filters, count = std::min(task_filters, filters - first);
+    Buffer sums(count * slabs.run);
+    sums.clear();
+    for (auto [y, end] = rows_inside(layer, ky); y < end; y++) {
+      for (Index block = 0; block < Index(blocks.size()); block++) {
+        const float* dense = row_at(slab, y + ky - layer.padding, block * block_images);
+        for (Index f = 0; f < count; f++) {
+          blocks[block].add_product(y * filters + first + f, dense, slabs.run,
+                                    sums + f * slabs.run);
+        }
+      }
+    }
+    for (Index f = 0; f < count; f++) {
+      float* filter = grad + ((first + f) * layer.channels + slab * slabs.depth) * layer.taps();
+      copy(sums + f * slabs.run, {slabs.depth, 1}, filter + ky * layer.kernel, {1, layer.taps()},
+           layer.kernel, slabs.depth_of(slab));
+    }
+  });
+}
+
+void input_gradient(const Layer& layer, const Hits& hits, const float* weight, float* grad) {
+  const Slabs slabs(layer);
+  const Index filters = layer.filters(), image_size = layer.height * slabs.row_size;
+
+  std::vector<SparseMatrix> images(layer.batch);  // rows (y, x)
+  parallel_for(layer.batch, [&](Index n) {
+    images[n].fill(layer.positions(), [&](auto emit) {
+      for (const Hit& hit : hits[n]) {
+        emit(hit.y * layer.out_width + hit.x, {int32_t(hit.filter * slabs.run), hit.value});
+      }
+    });
+  });
+
+  // Each task packs the weights anew, so cut the batch no finer than keeps every thread busy.
+  const Index threads = omp_get_max_threads();
+  const Index task_images = ceil_div(layer.batch, threads / std::gcd(threads, slabs.count));
+  parallel_for(slabs.count, ceil_div(layer.batch, task_images), [&](Index slab, Index task) {
+    const Index first = task * task_images, count = std::min(task_images, layer.batch - first);
+    Buffer sums(count * image_size), runs(filters * slabs.run);
+    sums.clear();
+    runs.clear();
+    for (Index ky = 0; ky < layer.kernel; ky++) {
+      for (Index f = 0; f < filters; f++) {
+        const float* filter = weight + (f * layer.channels + slab * slabs.depth) * layer.taps();
+        copy(filter + ky * layer.kernel, {1, layer.taps()}, runs + f * slabs.run, {slabs.depth, 1},
+             layer.kernel, slabs.depth_of(slab));
+      }
+      for (Index n = 0; n < count; n++) {
+        for (auto [y, end] = rows_inside(layer, ky); y < end; y++) {
+          float* row = sums + n * image_size + (y + ky - layer.padding) * slabs.row_size;
+          for (Index x = 0; x < layer.out_width; x++) {
+            images[first + n].add_product(y * layer.out_width + x, runs, slabs.run,
+                                          row + x * slabs.depth);
+          }
+        }
+      }
+    }
+    for (Index n = 0; n < count; n++) {
+      float* image = grad + ((first + n) * layer.channels + slab * slabs.depth) * layer.pixels();
+      for (Index y = 0; y < layer.height; y++) {
+        copy(sums + n * image_size + y * slabs.row_size + layer.padding * slabs.depth,
+             {slabs.depth, 1}, image + y * layer.width, {1, layer.pixels()}, layer.width,
+             slabs.depth_of(slab));
+      }
+    }
+  });
+}
+
+}  // namespace
+
+// A gradient that is not wanted is null.
+extern "C" void maxout_backward(const Layer& layer, const float* grad_h, const int32_t* winner,
+                                const float* x, const float* weight, float* grad_x,
+                                float* grad_weight, float* grad_bias) {
+  const Hits hits = find_hits(layer, grad_h, winner);
+  if (grad_x) input_gradient(layer, hits, weight, grad_x);
+  if (grad_weight) weight_gradient(layer, hits, x, grad_weight);
+  if (grad_bias) bias_gradient(layer, hits, grad_bias);
+}

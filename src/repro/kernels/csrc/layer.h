@@ -1,0 +1,25 @@
+// What the kernels know about a maxout layer. A dense one is a 1 x 1 kernel on a 1 x 1 image.
+//
+// Tensors are contiguous, and shaped as in PyTorch:
+//   x          (batch, channels, height, width)
+//   weight     (units, pieces, channels, kernel, kernel)
+//   bias       (units, pieces), or if untied (units, pieces, out_height, out_width)
+//   h, winner  (batch, units, pooled_height, pooled_width)
+// `winner` says where each maximum came from, as an index into (pieces, out_height, out_width).
+#pragma once
+
+#include "simd.h"
+
+struct Layer {  // mirrored in layer.py
+  Index batch, channels, height, width;
+  Index units, pieces, kernel, padding, pool_size, pool_stride, tied_bias;
+  Index out_height, out_width, pooled_height, pooled_width;
+
+  Index filters() const { return units * pieces; }
+  Index taps() const { return kernel * kernel; }
+  Index pixels() const { return height * width; }
+  Index positions() const { return out_height * out_width; }
+  Index windows() const { return pooled_height * pooled_width; }
+  Index padded_height() const { return height + 2 * padding; }
+  Index padded_width() const { return width + 2 * padding; }
+};

@@ -1,0 +1,65 @@
+// The matrix product behind every forward pass. It packs nothing: callers lay out their data so
+// that it fits the cache, with the columns of the right factor a whole number of vectors.
+#pragma once
+
+#include <algorithm>
+
+#include "simd.h"
+
+template <class T>
+struct Matrix {
+  T* data;
+  Index stride;  // from one row to the next
+
+  T* operator[](Index row) const { return data + row * stride; }
+  Matrix from(Index row, Index column) const { return {(*this)[row] + column, stride}; }
+};
+using Input = Matrix<const float>;
+using Output = Matrix<float>;
+
+// The summed axis. Along a row of the left factor it may come in several runs, as the rows of a
+// patch do in an image.
+struct Depth {
+  Index length;
+  Index runs = 1, run_stride = 0;
+};
+
+enum class Write { REPLACE, ADD };
+
+template <Index ROWS, Index VECTORS>
+__attribute__((noinline)) void matmul_tile(Input a, Input b, Output c, Depth depth, Write write) {
+  Floats sum[ROWS][VECTORS];
+  UNROLL for (Index i = 0; i < ROWS; i++) {
+    UNROLL for (Index j = 0; j < VECTORS; j++) {
+      sum[i][j] = write == Write::ADD ? load(c[i] + j * LANES) : Floats{};
+    }
+  }
+  for (Index run = 0; run < depth.runs; run++, a.data += depth.run_stride) {
+    for (Index k = 0; k < depth.length; k++, b.data += b.stride) {
+      UNROLL for (Index i = 0; i < ROWS; i++) {
+        UNROLL for (Index j = 0; j < VECTORS; j++) sum[i][j] += a[i][k] * load(b.data + j * LANES);
+      }
+    }
+  }
+  UNROLL for (Index i = 0; i < ROWS; i++) {
+    UNROLL for (Index j = 0; j < VECTORS; j++) store(c[i] + j * LANES, sum[i][j]);
+  }
+}
+
+// c (rows, columns) = a (rows, depth) times b (depth, columns)
+inline void matmul(Input a, Input b, Output c, Index rows, Depth depth, Index columns,
+                   Write write = Write::REPLACE) {
+  constexpr Index MOST_VECTORS = 3, MOST_ROWS = 8, SUMS = REGISTERS * 3 / 4;
+  for (Index j = 0, vectors; j < columns; j += vectors * LANES) {
+    vectors = even_part((columns - j) / LANES, MOST_VECTORS);
+    with_constant<MOST_VECTORS>(vectors, [&](auto width) {
+      constexpr Index VECTORS = width, ROWS = std::min(MOST_ROWS, SUMS / VECTORS);
+      for (Index i = 0, count; i < rows; i += count) {
+        count = rows - i >= 2 * ROWS ? ROWS : even_part(rows - i, ROWS);
+        with_constant<ROWS>(count, [&](auto height) {
+          matmul_tile<height, VECTORS>(a.from(i, 0), b.from(0, j), c.from(i, j), depth, write);
+        });
+      }
+    });
+  }
+}

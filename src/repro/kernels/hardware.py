@@ -1,0 +1,56 @@
+"""What this machine can do, and which paths it will take."""
+
+import ctypes
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+
+from repro.kernels import native
+from repro.kernels.switch import fast_paths_enabled
+
+
+def native_bf16(device: torch.device | str) -> bool:
+    """Whether the device has instructions for bfloat16. Emulated, it is slower than float32."""
+    device = torch.device(device)
+    if device.type == "cuda":
+        return torch.cuda.is_available() and torch.cuda.get_device_capability(device)[0] >= 8
+    return (
+        device.type == "cpu"
+        and torch.backends.cpu.get_cpu_capability() == "AVX512"
+        and torch.cpu._is_avx512_bf16_supported()
+    )
+
+
+def describe() -> str:
+    """The paths in use on the CPU, in a line."""
+    if not fast_paths_enabled():
+        return "plain PyTorch (fast paths are off)"
+    library = native.load()
+    return f"PyTorch alone ({library})" if isinstance(library, str) else "compiled kernels"
+
+
+@contextmanager
+def flush_denormals() -> Iterator[None]:
+    """Within this block, the CPU treats denormal numbers as zero, since they can be very slow.
+
+    `torch.set_flush_denormal` reaches the calling thread alone. With the compiled kernels this
+    reaches torch's workers too; without them, `Momentum` still keeps its velocities clear.
+    """
+    before = sys.float_info.min / 2 == 0
+    _set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        _set_flush_denormal(before)
+
+
+def _set_flush_denormal(mode: bool) -> None:
+    def on_this_thread() -> None:
+        torch.set_flush_denormal(mode)
+
+    if native.available():
+        native.call("on_every_thread", ctypes.CFUNCTYPE(None)(on_this_thread))
+    else:
+        on_this_thread()

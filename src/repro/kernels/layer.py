@@ -1,0 +1,124 @@
+"""A whole maxout layer as one compiled operation: affine map, max over pieces, and pooling.
+
+It computes in float32 even under autocast.
+"""
+
+import ctypes
+import math
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from repro.kernels import native
+from repro.kernels.choice import prefers_spectral
+from repro.kernels.spectral import Transforms, spectrum_size, transforms
+
+
+class Layer(ctypes.Structure):
+    """The sizes of one call. Mirrors csrc/layer.h."""
+
+    _fields_ = tuple(
+        (name, ctypes.c_int64)
+        for name in (
+            *("batch", "channels", "height", "width"),
+            *("units", "pieces", "kernel", "padding", "pool_size", "pool_stride", "tied_bias"),
+            *("out_height", "out_width", "pooled_height", "pooled_width"),
+        )
+    )
+
+
+class _TransformPointers(ctypes.Structure):
+    """Mirrors `Transforms` in csrc/spectral.cpp."""
+
+    _fields_ = (
+        ("frequencies", ctypes.c_int64),
+        ("planes", ctypes.c_int64),
+        *((name, ctypes.c_void_p) for name in Transforms._fields),
+    )
+
+
+def fused_dense(x: Tensor, weight: Tensor, bias: Tensor, pieces: int) -> Tensor:
+    """(..., in_features) to (..., units)."""
+    channels, units = x.shape[-1], len(weight) // pieces
+    layer = Layer(x.numel() // channels, channels, 1, 1, units, pieces, 1, 0, 1, 1, 1, 1, 1, 1, 1)
+    return _apply(x, weight, bias, layer, (*x.shape[:-1], units))
+
+
+def fused_conv(
+    x: Tensor,
+    weight: Tensor,
+    bias: Tensor,
+    pieces: int,
+    padding: int,
+    pool_size: int,
+    pool_stride: int,
+) -> Tensor:
+    """(batch, channels, height, width) to (batch, units, pooled height, pooled width)."""
+    units, kernel = len(weight) // pieces, weight.shape[-1]
+    out = [side + 2 * padding - kernel + 1 for side in x.shape[2:]]
+    pooled = [_pooled(side, pool_size, pool_stride) for side in out]
+    settings = units, pieces, kernel, padding, pool_size, pool_stride, bias.dim() == 1
+    layer = Layer(*x.shape, *settings, *out, *pooled)
+    return _apply(x, weight, bias, layer, (len(x), units, *pooled))
+
+
+def _pooled(side: int, size: int, stride: int) -> int:
+    """The last window may hang over the edge, but must start inside it."""
+    return min(math.ceil((side - size) / stride) + 1, math.ceil(side / stride))
+
+
+def _apply(x: Tensor, weight: Tensor, bias: Tensor, layer: Layer, shape: tuple[int, ...]) -> Tensor:
+    return _Maxout.apply(*(t.float().contiguous() for t in (x, weight, bias)), layer, shape)
+
+
+class _Maxout(torch.autograd.Function):
+    @staticmethod
+    def forward(
+        ctx: Any, x: Tensor, weight: Tensor, bias: Tensor, layer: Layer, shape: tuple[int, ...]
+    ) -> Tensor:
+        h, winner = x.new_empty(shape), x.new_empty(shape, dtype=torch.int32)
+        tensors = x, weight, bias, h, winner
+        if weight.dim() == 2:
+            native.call("dense_forward", layer, *tensors)
+        elif prefers_spectral(x, weight, layer.padding):
+            t = transforms(layer.height, layer.width, layer.kernel, layer.padding, x.device)
+            size = spectrum_size(layer.height, layer.width, layer.padding)
+            pointers = _TransformPointers(*size, *(matrix.data_ptr() for matrix in t))
+            native.call("spectral_forward", layer, pointers, *tensors)
+        else:
+            native.call("direct_forward", layer, *tensors)
+        ctx.layer = layer
+        ctx.save_for_backward(x, weight, bias, winner)
+        return h
+
+    @staticmethod
+    def backward(ctx: Any, grad_h: Tensor) -> tuple[Tensor | None, ...]:
+        x, weight, bias, winner = ctx.saved_tensors
+        inputs = list(zip((x, weight, bias), ctx.needs_input_grad, strict=False))
+        if torch.is_grad_enabled():  # the caller means to differentiate this gradient in turn
+            h = _gather_winners(ctx.layer, x, weight, bias, winner)
+            grads = [
+                torch.autograd.grad(h, t, grad_h, create_graph=True)[0] if wanted else None
+                for t, wanted in inputs
+            ]
+        else:
+            grads = [torch.empty_like(t) if wanted else None for t, wanted in inputs]
+            native.call(
+                "maxout_backward", ctx.layer, grad_h.contiguous(), winner, x, weight, *grads
+            )
+        return *grads, None, None
+
+
+def _gather_winners(
+    layer: Layer, x: Tensor, weight: Tensor, bias: Tensor, winner: Tensor
+) -> Tensor:
+    """The layer's output again, in operations that autograd can follow to any order."""
+    if weight.dim() == 2:
+        z = F.linear(x, weight, bias)
+    else:
+        z = F.conv2d(x, weight, padding=layer.padding)
+        z = z + (bias[:, None, None] if layer.tied_bias else bias)
+    by_unit = layer.batch, layer.units, -1
+    return z.reshape(by_unit).gather(2, winner.view(by_unit).long()).view(winner.shape)
