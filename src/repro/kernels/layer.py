@@ -30,7 +30,7 @@ class Layer(ctypes.Structure):
 
 
 class _TransformPointers(ctypes.Structure):
-    """Mirrors `Transforms` in csrc/spectral.cpp."""
+    """Mirrors `Transforms` in csrc/conv_spectral.cpp."""
 
     _fields_ = (
         ("frequencies", ctypes.c_int64),
@@ -105,9 +105,8 @@ class _Maxout(torch.autograd.Function):
             ]
         else:
             grads = [torch.empty_like(t) if wanted else None for t, wanted in inputs]
-            native.call(
-                "maxout_backward", ctx.layer, grad_h.contiguous(), winner, x, weight, *grads
-            )
+            name = "dense_backward" if weight.dim() == 2 else "conv_backward"
+            native.call(name, ctx.layer, grad_h.contiguous(), winner, x, weight, *grads)
         return *grads, None, None
 
 

@@ -1,47 +1,101 @@
-// The forward pass of a dense layer. Examples lie along the lanes, so the weight is read as it is.
+// A dense layer, as sparse products. Dropout zeroes half of its input (and MNIST is mostly zeros
+// anyway), and with five pieces only one in ten has a gradient.
 #include "buffer.h"
 #include "layer.h"
-#include "matmul.h"
 #include "parallel.h"
+#include "sparse.h"
 
 extern "C" void dense_forward(const Layer& layer, const float* x, const float* weight,
                               const float* bias, float* h, int32_t* winner) {
-  constexpr Index TASK_UNITS = 8, BLOCK = 256;  // a block of inputs stays in cache
-  const Index inputs = layer.channels, pieces = layer.pieces;
-  const Index columns = round_up(layer.batch, LANES);
+  // A tile of the weight stays in cache while every example visits it.
+  constexpr Index TILE_INPUTS = 128, TILE_FILTERS = 5 * LANES;
+  const Index inputs = layer.channels, filters = layer.filters();
+  auto inputs_in = [&](Index block) { return std::min(TILE_INPUTS, inputs - block * TILE_INPUTS); };
 
-  Buffer transposed(inputs * columns);
-  parallel_for(ceil_div(inputs, BLOCK), [&](Index block) {
-    for (Index first = 0; first < columns; first += LANES) {
-      for (Index i = block * BLOCK; i < std::min(inputs, (block + 1) * BLOCK); i++) {
-        for (Index n = first; n < first + LANES; n++) {
-          transposed[i * columns + n] = n < layer.batch ? x[n * inputs + i] : 0;
-        }
-      }
-    }
+  std::vector<SparseMatrix> blocks(ceil_div(inputs, TILE_INPUTS));
+  parallel_for(blocks.size(), [&](Index block) {
+    const Input from{x + block * TILE_INPUTS, inputs};
+    blocks[block].compress(layer.batch, inputs_in(block), [=](Index n, int32_t i) {
+      return Term{i, from[n][i]};
+    });
   });
 
-  parallel_for(ceil_div(layer.units, TASK_UNITS), [&](Index task) {
-    const Index first = task * TASK_UNITS, units = std::min(TASK_UNITS, layer.units - first);
-    Buffer z(units * pieces * columns);
-    for (Index i = 0; i < inputs; i += BLOCK) {
-      matmul({weight + first * pieces * inputs + i, inputs}, {transposed + i * columns, columns},
-             {z, columns}, units * pieces, {std::min(BLOCK, inputs - i)}, columns,
-             i == 0 ? Write::REPLACE : Write::ADD);
+  // Each task takes whole units, so that it can finish them.
+  const Index task_units = std::max<Index>(1, TILE_FILTERS / layer.pieces);
+  parallel_for(ceil_div(layer.units, task_units), [&](Index task) {
+    const Index first_unit = task * task_units, first = first_unit * layer.pieces;
+    const Index count = std::min(task_units * layer.pieces, filters - first);
+    const Index columns = round_up(count, LANES);
+    Buffer tile(TILE_INPUTS * columns), z(layer.batch * columns);
+    tile.clear();
+    z.clear();
+    for (Index block = 0; block < Index(blocks.size()); block++) {
+      transpose({weight + first * inputs + block * TILE_INPUTS, inputs}, {tile, columns}, count,
+                inputs_in(block));
+      for (Index n = 0; n < layer.batch; n++) {
+        if (n < count && block + 1 < Index(blocks.size())) {  // a row of the next tile
+          prefetch(weight + (first + n) * inputs + (block + 1) * TILE_INPUTS, inputs_in(block + 1));
+        }
+        blocks[block].add_product(n, {tile, columns}, columns, z + n * columns);
+      }
     }
+
+    // With examples along the lanes, a max never crosses them.
+    Buffer by_filter(count * LANES);
+    by_filter.clear();
     for (Index n = 0; n < layer.batch; n += LANES) {
-      for (Index unit = 0; unit < units; unit++) {
+      const Index lanes = std::min(LANES, layer.batch - n);
+      transpose({z + n * columns, columns}, {by_filter, LANES}, lanes, count);
+      for (Index f = 0, unit = first_unit; f < count; f += layer.pieces, unit++) {
         auto piece = [&](int32_t j) -> Best {
-          Index row = unit * pieces + j;
-          return {load(z + row * columns + n) + bias[first * pieces + row], Ints{} + j};
+          return {load(by_filter + (f + j) * LANES) + bias[first + f + j], Ints{} + j};
         };
         Best best = piece(0);
-        for (Index j = 1; j < pieces; j++) best.offer(piece(j));
-        for (Index lane = 0; lane < std::min(LANES, layer.batch - n); lane++) {
-          h[(n + lane) * layer.units + first + unit] = best.value[lane];
-          winner[(n + lane) * layer.units + first + unit] = best.index[lane];
+        for (Index j = 1; j < layer.pieces; j++) best.offer(piece(j));
+        for (Index lane = 0; lane < lanes; lane++) {
+          h[(n + lane) * layer.units + unit] = best.value[lane];
+          winner[(n + lane) * layer.units + unit] = best.index[lane];
         }
       }
     }
   });
+}
+
+// A gradient that is not wanted is null.
+extern "C" void dense_backward(const Layer& layer, const float* grad_h, const int32_t* winner,
+                               const float* x, const float* weight, float* grad_x,
+                               float* grad_weight, float* grad_bias) {
+  const Index inputs = layer.channels, filters = layer.filters();
+  SparseMatrix by_example;
+  by_example.compress(layer.batch, layer.units, [&](Index n, Index unit) {
+    const Index i = n * layer.units + unit;
+    return Term{int32_t(unit * layer.pieces + winner[i]), grad_h[i]};
+  });
+  const SparseMatrix by_filter = by_example.transposed(filters);
+
+  if (grad_x) {
+    constexpr Index STRIP = 4 * LANES;  // so narrow a strip of the weight stays in cache
+    parallel_for(ceil_div(inputs, STRIP), [&](Index strip) {
+      const Index first = strip * STRIP, length = std::min(STRIP, inputs - first);
+      for (Index n = 0; n < layer.batch; n++) {
+        by_example.product(n, {weight + first, inputs}, length, grad_x + n * inputs + first);
+      }
+    });
+  }
+  if (grad_weight) {
+    constexpr Index STRIP = 1024, TASK_FILTERS = 16;
+    prefer_huge_pages(grad_weight, filters * inputs * sizeof(float));
+    parallel_for(
+        ceil_div(inputs, STRIP), ceil_div(filters, TASK_FILTERS), [&](Index strip, Index task) {
+          const Index first = strip * STRIP, length = std::min(STRIP, inputs - first);
+          for (Index f = task * TASK_FILTERS; f < std::min(filters, (task + 1) * TASK_FILTERS);
+               f++) {
+            by_filter.product(f, {x + first, inputs}, length, grad_weight + f * inputs + first);
+          }
+        });
+  }
+  if (grad_bias) {
+    const float one = 1;
+    for (Index f = 0; f < filters; f++) by_filter.product(f, {&one, 0}, 1, grad_bias + f);
+  }
 }

@@ -6,6 +6,7 @@
 
 #include "buffer.h"
 #include "layer.h"
+#include "matrix.h"
 #include "parallel.h"
 
 inline Index group_count(const Layer& layer) { return ceil_div(layer.units, LANES); }
@@ -17,16 +18,12 @@ inline void pack_group(const Layer& layer, Index group, const float* from, Index
                        float* to) {
   const Index columns = group_columns(layer), size = inner * outer;
   const Index lanes = std::min(LANES, layer.units - group * LANES);
+  if (lanes < LANES) std::fill_n(to, size * columns, 0);
   for (Index piece = 0; piece < layer.pieces; piece++) {
     const float* first = from + (group * LANES * layer.pieces + piece) * size;
     for (Index i = 0; i < inner; i++) {
-      for (Index o = 0; o < outer; o++) {
-        float* vector = to + (o * inner + i) * columns + piece * LANES;
-        store(vector, Floats{});
-        for (Index lane = 0; lane < lanes; lane++) {
-          vector[lane] = first[lane * layer.pieces * size + i * outer + o];
-        }
-      }
+      transpose({first + i * outer, layer.pieces * size},
+                {to + i * columns + piece * LANES, inner * columns}, lanes, outer);
     }
   }
 }

@@ -1,21 +1,10 @@
-// The matrix product behind every forward pass. It packs nothing: callers lay out their data so
+// The matrix product behind the convolutions. It packs nothing: callers lay out their data so
 // that it fits the cache, with the columns of the right factor a whole number of vectors.
 #pragma once
 
 #include <algorithm>
 
-#include "simd.h"
-
-template <class T>
-struct Matrix {
-  T* data;
-  Index stride;  // from one row to the next
-
-  T* operator[](Index row) const { return data + row * stride; }
-  Matrix from(Index row, Index column) const { return {(*this)[row] + column, stride}; }
-};
-using Input = Matrix<const float>;
-using Output = Matrix<float>;
+#include "matrix.h"
 
 // The summed axis. Along a row of the left factor it may come in several runs, as the rows of a
 // patch do in an image.
@@ -24,15 +13,11 @@ struct Depth {
   Index runs = 1, run_stride = 0;
 };
 
-enum class Write { REPLACE, ADD };
-
 template <Index ROWS, Index VECTORS>
-__attribute__((noinline)) void matmul_tile(Input a, Input b, Output c, Depth depth, Write write) {
+__attribute__((noinline)) void matmul_tile(Input a, Input b, Output c, Depth depth) {
   Floats sum[ROWS][VECTORS];
   UNROLL for (Index i = 0; i < ROWS; i++) {
-    UNROLL for (Index j = 0; j < VECTORS; j++) {
-      sum[i][j] = write == Write::ADD ? load(c[i] + j * LANES) : Floats{};
-    }
+    UNROLL for (Index j = 0; j < VECTORS; j++) sum[i][j] = Floats{};
   }
   for (Index run = 0; run < depth.runs; run++, a.data += depth.run_stride) {
     for (Index k = 0; k < depth.length; k++, b.data += b.stride) {
@@ -47,8 +32,7 @@ __attribute__((noinline)) void matmul_tile(Input a, Input b, Output c, Depth dep
 }
 
 // c (rows, columns) = a (rows, depth) times b (depth, columns)
-inline void matmul(Input a, Input b, Output c, Index rows, Depth depth, Index columns,
-                   Write write = Write::REPLACE) {
+inline void matmul(Input a, Input b, Output c, Index rows, Depth depth, Index columns) {
   constexpr Index MOST_VECTORS = 3, MOST_ROWS = 8, SUMS = REGISTERS * 3 / 4;
   for (Index j = 0, vectors; j < columns; j += vectors * LANES) {
     vectors = even_part((columns - j) / LANES, MOST_VECTORS);
@@ -57,7 +41,7 @@ inline void matmul(Input a, Input b, Output c, Index rows, Depth depth, Index co
       for (Index i = 0, count; i < rows; i += count) {
         count = rows - i >= 2 * ROWS ? ROWS : even_part(rows - i, ROWS);
         with_constant<ROWS>(count, [&](auto height) {
-          matmul_tile<height, VECTORS>(a.from(i, 0), b.from(0, j), c.from(i, j), depth, write);
+          matmul_tile<height, VECTORS>(a.from(i, 0), b.from(0, j), c.from(i, j), depth);
         });
       }
     });

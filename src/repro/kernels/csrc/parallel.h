@@ -20,12 +20,13 @@ class FlushDenormals {
 #endif
 };
 
+// Tasks are dealt out in fixed shares, so that a thread meets the same rows in each kernel.
 template <class Task>
 void parallel_for(Index count, Task task) {
 #pragma omp parallel if (count > 1)
   {
     [[maybe_unused]] FlushDenormals flush;
-#pragma omp for schedule(dynamic) nowait
+#pragma omp for schedule(static) nowait
     for (Index i = 0; i < count; i++) task(i);
   }
 }

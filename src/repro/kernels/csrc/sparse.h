@@ -5,32 +5,76 @@
 #include <numeric>
 #include <vector>
 
-#include "simd.h"
+#include "matrix.h"
 
 constexpr Index SPARSE_VECTORS = REGISTERS == 32 ? 16 : 12;  // sums held in registers at once
 
 struct Term {
-  int32_t offset;  // of the dense row that `value` multiplies
+  int32_t index;  // of the dense row that `value` multiplies
   float value;
+
+  Term() {}  // left uninitialised, or resizing would write every term twice
+  Term(int32_t index, float value) : index(index), value(value) {}
 };
+
+// Without a branch, which behind dropout would be a coin toss.
+template <class Item>
+inline void append_nonzero(Item*& end, Item item) {
+  uint32_t bits;
+  std::memcpy(&bits, &item.value, sizeof bits);
+  *end = item;
+  end += bits << 1 != 0;  // either sign of zero
+}
 
 class SparseMatrix {
   std::vector<int32_t> starts;
   std::vector<Term> terms;
 
-  template <Index VECTORS>
-  static void add_terms(const Term* term, const Term* end, const float* dense, float* out) {
-    Floats sum[VECTORS] = {};
+  template <Index VECTORS, bool ADD>
+  static void combine(const Term* term, const Term* end, Input dense, float* out) {
+    Floats sum[VECTORS];
+    UNROLL for (Index j = 0; j < VECTORS; j++) sum[j] = Floats{};
     for (; term < end; term++) {
-      const float* row = dense + term->offset;
+      const float* row = dense[term->index];
       UNROLL for (Index j = 0; j < VECTORS; j++) sum[j] += term->value * load(row + j * LANES);
     }
-    UNROLL for (Index j = 0; j < VECTORS; j++)
-        store(out + j * LANES, load(out + j * LANES) + sum[j]);
+    UNROLL for (Index j = 0; j < VECTORS; j++) {
+      store(out + j * LANES, ADD ? load(out + j * LANES) + sum[j] : sum[j]);
+    }
+  }
+
+  template <bool ADD>
+  void multiply(Index row, Input dense, Index length, float* out) const {
+    const Term *begin = terms.data() + starts[row], *end = terms.data() + starts[row + 1];
+    if (ADD && begin == end) return;
+    Index i = 0;
+    while (const Index count = std::min(SPARSE_VECTORS, (length - i) / LANES)) {
+      with_constant<SPARSE_VECTORS>(count, [&](auto vectors) {
+        combine<vectors, ADD>(begin, end, dense.from(0, i), out + i);
+      });
+      i += count * LANES;
+    }
+    for (; i < length; i++) {
+      if (!ADD) out[i] = 0;
+      for (const Term* term = begin; term < end; term++)
+        out[i] += term->value * dense[term->index][i];
+    }
   }
 
  public:
-  // `each(emit)` calls `emit(row, term)` for every term. It runs twice: this is a counting sort.
+  // From the terms `at(row, i)` for i under `count`, leaving out zeros.
+  template <class At>
+  void compress(Index rows, Index count, At at) {
+    starts.assign(rows + 1, 0);
+    terms.resize(rows * count);
+    Term* end = terms.data();
+    for (Index row = 0; row < rows; row++) {
+      for (Index i = 0; i < count; i++) append_nonzero(end, at(row, i));
+      starts[row + 1] = end - terms.data();
+    }
+  }
+
+  // From terms in any order: `each(emit)` calls `emit(row, term)` for each. A counting sort.
   template <class Each>
   void fill(Index rows, Each each) {
     starts.assign(rows + 2, 0);
@@ -38,16 +82,25 @@ class SparseMatrix {
     std::partial_sum(starts.begin(), starts.end(), starts.begin());
     terms.resize(starts.back());
     each([&](Index row, Term term) { terms[starts[row + 1]++] = term; });
+    starts.pop_back();
   }
 
-  // out[0 : length] += the row's combination of dense rows. `length` is whole vectors.
-  void add_product(Index row, const float* dense, Index length, float* out) const {
-    const Term *begin = terms.data() + starts[row], *end = terms.data() + starts[row + 1];
-    if (begin == end) return;
-    for (Index i = 0; i < length; i += SPARSE_VECTORS * LANES) {
-      with_constant<SPARSE_VECTORS>(
-          std::min(SPARSE_VECTORS, (length - i) / LANES),
-          [&](auto vectors) { add_terms<vectors>(begin, end, dense + i, out + i); });
-    }
+  SparseMatrix transposed(Index columns) const {
+    SparseMatrix result;
+    result.fill(columns, [&](auto emit) {
+      for (int32_t row = 0; row + 1 < Index(starts.size()); row++) {
+        for (Index i = starts[row]; i < starts[row + 1]; i++)
+          emit(terms[i].index, {row, terms[i].value});
+      }
+    });
+    return result;
+  }
+
+  // One row of the product with `dense`, into out[0 : length] or on top of it.
+  void product(Index row, Input dense, Index length, float* out) const {
+    multiply<false>(row, dense, length, out);
+  }
+  void add_product(Index row, Input dense, Index length, float* out) const {
+    multiply<true>(row, dense, length, out);
   }
 };

@@ -7,7 +7,7 @@
 // The tensors are (rows, length). An infinite `bound` is no bound.
 extern "C" void momentum_update(float* parameter, float* velocity, const float* grad, Index rows,
                                 Index length, double rate, double momentum, double bound) {
-  const Index task_rows = ceil_div(1 << 16, length);
+  const Index task_rows = ceil_div(1 << 13, length);
   const float step = rate, decay = momentum;
   parallel_for(ceil_div(rows, task_rows), [=](Index task) {
     for (Index row = task * task_rows; row < std::min(rows, (task + 1) * task_rows); row++) {
@@ -30,7 +30,8 @@ extern "C" void momentum_update(float* parameter, float* velocity, const float* 
       }
       for (Index lane = 0; lane < LANES; lane++) total += squares[lane];
 
-      if (const float norm = std::sqrt(total); norm > bound) {
+      const float norm = std::sqrt(total);
+      if (std::isfinite(bound) && !(norm <= bound)) {  // a NaN spreads over its row, as in PyTorch
         const float shrink = bound / norm;
         for (i = 0; i < length; i++) p[i] *= shrink;
       }

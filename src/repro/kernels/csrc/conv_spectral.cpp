@@ -16,15 +16,13 @@ constexpr Index IMAGE_BLOCK = 32;
 void transform_image(const Layer& layer, const Transforms& t, const float* x, Index n,
                      float* spectrum, Index plane_size) {
   const Index channels = round_up(layer.channels, LANES), parts = 2 * t.frequencies;
-  Buffer row(layer.width * channels);
+  Buffer image(layer.pixels() * channels);
   Buffer half(parts * layer.height * channels);  // (frequencies, 2, height, channels)
-  row.clear();
+  image.clear();
+  transpose({x + n * layer.channels * layer.pixels(), layer.pixels()}, {image, channels},
+            layer.channels, layer.pixels());
   for (Index y = 0; y < layer.height; y++) {
-    for (Index c = 0; c < layer.channels; c++) {
-      const float* from = x + (n * layer.channels + c) * layer.pixels() + y * layer.width;
-      for (Index i = 0; i < layer.width; i++) row[i * channels + c] = from[i];
-    }
-    matmul({t.x_across, layer.width}, {row, channels},
+    matmul({t.x_across, layer.width}, {image + y * layer.width * channels, channels},
            {half + y * channels, layer.height * channels}, parts, {layer.width}, channels);
   }
   for (Index f = 0; f < t.frequencies; f++) {

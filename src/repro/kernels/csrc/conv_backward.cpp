@@ -1,8 +1,8 @@
-// The backward pass of any maxout layer.
+// The backward pass of a convolutional layer.
 //
-// Only a winner that dropout kept has a gradient: 1 piece in 10 in the paper's dense layers, and 1
-// in 16 or fewer behind pooling. So list those, and do the work for them alone. Each adds a
-// multiple of a patch of x to its filter's gradient, and a multiple of its filter to that patch's.
+// Only a winner that dropout kept has a gradient: 1 output in 16 or fewer, in the paper's nets. So
+// list those, and do the work for them alone. Each adds a multiple of a patch of x to its filter's
+// gradient, and a multiple of its filter to that patch's.
 #include <utility>
 
 #include "buffer.h"
@@ -27,24 +27,26 @@ Hits find_hits(const Layer& layer, const float* grad_h, const int32_t* winner) {
     }
   }
   Hits hits(layer.batch);
-  const Index windows = layer.windows(), task_images = ceil_div(4096, layer.units * windows);
-  parallel_for(ceil_div(layer.batch, task_images), [&](Index task) {
+  parallel_for(layer.batch, [&](Index n) {
+    const Index windows = layer.windows();
     std::vector<float> total(places.size());  // overlapping windows often share a winner
+    Buffer<Term> kept(windows);
     Buffer<Hit> found(layer.units * windows);
-    for (Index n = task * task_images; n < std::min(layer.batch, (task + 1) * task_images); n++) {
-      Hit* next = found;
-      for (Index unit = 0; unit < layer.units; unit++) {
-        const Index begin = (n * layer.units + unit) * windows, end = begin + windows;
-        for (Index i = begin; i < end; i++) total[winner[i]] += grad_h[i];
-        for (Index i = begin; i < end; i++) {
-          const Hit& place = places[winner[i]];
-          const float value = std::exchange(total[winner[i]], 0);
-          *next = {int32_t(unit * layer.pieces + place.filter), place.y, place.x, value};
-          next += value != 0;  // a branch here would be a coin toss
-        }
+    Hit* next = found;
+    for (Index unit = 0; unit < layer.units; unit++) {
+      const Index first = (n * layer.units + unit) * windows;
+      Term* end = kept;
+      for (Index i = first; i < first + windows; i++)
+        append_nonzero(end, Term{winner[i], grad_h[i]});
+      for (Term* term = kept; term < end; term++) total[term->index] += term->value;
+      for (Term* term = kept; term < end; term++) {
+        Hit hit = places[term->index];
+        hit.filter += unit * layer.pieces;
+        hit.value = std::exchange(total[term->index], 0);
+        append_nonzero(next, hit);
       }
-      hits[n].assign(&found[0], next);
     }
+    hits[n].assign(&found[0], next);
   });
   return hits;
 }
@@ -55,8 +57,9 @@ struct Slabs {
   Index channels, depth, count, run, row_size;
 
   explicit Slabs(const Layer& layer) : channels(layer.channels) {
-    const Index most = std::max<Index>(1, SPARSE_VECTORS / layer.kernel);
-    depth = channels < LANES ? channels : even_part(ceil_div(channels, LANES), most) * LANES;
+    Index vectors = std::max<Index>(1, SPARSE_VECTORS / layer.kernel);
+    while (ceil_div(channels, LANES) % vectors) vectors--;  // or the last slab is partly idle
+    depth = std::min(channels, vectors * LANES);
     count = ceil_div(channels, depth);
     run = round_up(layer.kernel * depth, LANES);
     row_size = round_up((layer.out_width - 1) * depth + run, LANES);  // of a padded image
@@ -64,20 +67,6 @@ struct Slabs {
 
   Index depth_of(Index slab) const { return std::min(depth, channels - slab * depth); }
 };
-
-// to[i, j] = from[i, j] over (rows, columns), where each side has its own steps along both.
-struct Steps {
-  Index row, column;
-};
-void copy(const float* from, Steps in, float* to, Steps out, Index rows, Index columns) {
-  for (Index i = 0; i < rows; i++, from += in.row, to += out.row) {
-    if (in.column == 1 && out.column == 1) {
-      std::copy_n(from, columns, to);
-    } else {
-      for (Index j = 0; j < columns; j++) to[j * out.column] = from[j * in.column];
-    }
-  }
-}
 
 // The output rows whose patches have their row `ky` in the image, and not in the padding.
 std::pair<Index, Index> rows_inside(const Layer& layer, Index ky) {
@@ -125,9 +114,9 @@ void weight_gradient(const Layer& layer, const Hits& hits, const float* x, float
       const float* image = x + (n * layer.channels + slab * slabs.depth) * layer.pixels();
       for (Index y = 0; y < layer.height; y++) {
         std::fill_n(row_at(slab, y, n), row_size, 0);
-        copy(image + y * layer.width, {1, layer.pixels()},
-             row_at(slab, y, n) + layer.padding * slabs.depth, {slabs.depth, 1}, layer.width,
-             slabs.depth_of(slab));
+        transpose({image + y * layer.width, layer.pixels()},
+                  {row_at(slab, y, n) + layer.padding * slabs.depth, slabs.depth},
+                  slabs.depth_of(slab), layer.width);
       }
     }
   });
@@ -143,15 +132,15 @@ void weight_gradient(const Layer& layer, const Hits& hits, const float* x, float
       for (Index block = 0; block < Index(blocks.size()); block++) {
         const float* dense = row_at(slab, y + ky - layer.padding, block * block_images);
         for (Index f = 0; f < count; f++) {
-          blocks[block].add_product(y * filters + first + f, dense, slabs.run,
+          blocks[block].add_product(y * filters + first + f, {dense, 1}, slabs.run,
                                     sums + f * slabs.run);
         }
       }
     }
     for (Index f = 0; f < count; f++) {
       float* filter = grad + ((first + f) * layer.channels + slab * slabs.depth) * layer.taps();
-      copy(sums + f * slabs.run, {slabs.depth, 1}, filter + ky * layer.kernel, {1, layer.taps()},
-           layer.kernel, slabs.depth_of(slab));
+      transpose({sums + f * slabs.run, slabs.depth}, {filter + ky * layer.kernel, layer.taps()},
+                layer.kernel, slabs.depth_of(slab));
     }
   });
 }
@@ -164,7 +153,7 @@ void input_gradient(const Layer& layer, const Hits& hits, const float* weight, f
   parallel_for(layer.batch, [&](Index n) {
     images[n].fill(layer.positions(), [&](auto emit) {
       for (const Hit& hit : hits[n]) {
-        emit(hit.y * layer.out_width + hit.x, {int32_t(hit.filter * slabs.run), hit.value});
+        emit(hit.y * layer.out_width + hit.x, {hit.filter, hit.value});
       }
     });
   });
@@ -180,14 +169,14 @@ void input_gradient(const Layer& layer, const Hits& hits, const float* weight, f
     for (Index ky = 0; ky < layer.kernel; ky++) {
       for (Index f = 0; f < filters; f++) {
         const float* filter = weight + (f * layer.channels + slab * slabs.depth) * layer.taps();
-        copy(filter + ky * layer.kernel, {1, layer.taps()}, runs + f * slabs.run, {slabs.depth, 1},
-             layer.kernel, slabs.depth_of(slab));
+        transpose({filter + ky * layer.kernel, layer.taps()}, {runs + f * slabs.run, slabs.depth},
+                  slabs.depth_of(slab), layer.kernel);
       }
       for (Index n = 0; n < count; n++) {
         for (auto [y, end] = rows_inside(layer, ky); y < end; y++) {
           float* row = sums + n * image_size + (y + ky - layer.padding) * slabs.row_size;
           for (Index x = 0; x < layer.out_width; x++) {
-            images[first + n].add_product(y * layer.out_width + x, runs, slabs.run,
+            images[first + n].add_product(y * layer.out_width + x, {runs, slabs.run}, slabs.run,
                                           row + x * slabs.depth);
           }
         }
@@ -196,9 +185,9 @@ void input_gradient(const Layer& layer, const Hits& hits, const float* weight, f
     for (Index n = 0; n < count; n++) {
       float* image = grad + ((first + n) * layer.channels + slab * slabs.depth) * layer.pixels();
       for (Index y = 0; y < layer.height; y++) {
-        copy(sums + n * image_size + y * slabs.row_size + layer.padding * slabs.depth,
-             {slabs.depth, 1}, image + y * layer.width, {1, layer.pixels()}, layer.width,
-             slabs.depth_of(slab));
+        transpose(
+            {sums + n * image_size + y * slabs.row_size + layer.padding * slabs.depth, slabs.depth},
+            {image + y * layer.width, layer.pixels()}, layer.width, slabs.depth_of(slab));
       }
     }
   });
@@ -207,9 +196,9 @@ void input_gradient(const Layer& layer, const Hits& hits, const float* weight, f
 }  // namespace
 
 // A gradient that is not wanted is null.
-extern "C" void maxout_backward(const Layer& layer, const float* grad_h, const int32_t* winner,
-                                const float* x, const float* weight, float* grad_x,
-                                float* grad_weight, float* grad_bias) {
+extern "C" void conv_backward(const Layer& layer, const float* grad_h, const int32_t* winner,
+                              const float* x, const float* weight, float* grad_x,
+                              float* grad_weight, float* grad_bias) {
   const Hits hits = find_hits(layer, grad_h, winner);
   if (grad_x) input_gradient(layer, hits, weight, grad_x);
   if (grad_weight) weight_gradient(layer, hits, x, grad_weight);

@@ -14,10 +14,8 @@ extern "C" void direct_forward(const Layer& layer, const float* x, const float* 
     image.clear();
     for (Index y = 0; y < layer.height; y++) {
       float* row = image + (y + layer.padding) * row_size + layer.padding * channels;
-      for (Index c = 0; c < channels; c++) {
-        const float* from = x + (n * channels + c) * layer.pixels() + y * layer.width;
-        for (Index i = 0; i < layer.width; i++) row[i * channels + c] = from[i];
-      }
+      transpose({x + n * channels * layer.pixels() + y * layer.width, layer.pixels()},
+                {row, channels}, channels, layer.width);
     }
 
     const Depth patch{layer.kernel * channels, layer.kernel, row_size};
