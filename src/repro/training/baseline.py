@@ -36,7 +36,7 @@ class Stock:
             block = _block(layer, example, classes)
             with torch.no_grad():
                 example = block(example)
-            self.net.append(block.to(self.device, memory_format=torch.channels_last))
+            self.net.append(block.to(self.device).to(memory_format=torch.channels_last))
             groups.append({"params": block.parameters(), "lr": lr * layer.get("lr_scale", 1.0)})
             for name, parameter in block.named_parameters():
                 if name.endswith("weight") and layer.get("max_norm") is not None:

@@ -85,7 +85,7 @@ void bias_gradient(const Layer& layer, const Hits& hits, float* grad) {
 }
 
 void weight_gradient(const Layer& layer, const Hits& hits, const float* x, float* grad) {
-  constexpr Index CACHED_FLOATS = 32 << 10, TASK_FLOATS = 48 << 10;
+  constexpr Index CACHED_FLOATS = 12 << 10, TASK_FLOATS = 48 << 10;
   const Slabs slabs(layer);
   const Index filters = layer.filters(), row_size = slabs.row_size;
 

@@ -76,9 +76,10 @@ extern "C" void spectral_forward(const Layer& layer, const Transforms& t, const 
       for (Index first = 0; first < layer.batch; first += IMAGE_BLOCK) {
         const Index images = std::min(IMAGE_BLOCK, layer.batch - first);
         for (Index p = 0; p < t.planes; p++) {
-          matmul({x_spectrum + (f * t.planes + p) * x_plane + first * channels, channels},
-                 {weight_spectrum + p * weight_plane, columns}, {z_spectrum + p * z_plane, columns},
-                 images, {layer.channels}, columns);
+          const float* plane = x_spectrum + (f * t.planes + p) * x_plane + first * channels;
+          if (p + 1 < t.planes) prefetch(plane + x_plane, images * channels);
+          matmul({plane, channels}, {weight_spectrum + p * weight_plane, columns},
+                 {z_spectrum + p * z_plane, columns}, images, {layer.channels}, columns);
         }
         for (Index n = 0; n < images; n++) {
           matmul({t.z_down, t.planes}, {z_spectrum + n * columns, z_plane},

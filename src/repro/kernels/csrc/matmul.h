@@ -20,6 +20,7 @@ __attribute__((noinline)) void matmul_tile(Input a, Input b, Output c, Depth dep
     UNROLL for (Index j = 0; j < VECTORS; j++) sum[i][j] = Floats{};
   }
   for (Index run = 0; run < depth.runs; run++, a.data += depth.run_stride) {
+#pragma GCC unroll 2
     for (Index k = 0; k < depth.length; k++, b.data += b.stride) {
       UNROLL for (Index i = 0; i < ROWS; i++) {
         UNROLL for (Index j = 0; j < VECTORS; j++) sum[i][j] += a[i][k] * load(b.data + j * LANES);
