@@ -1,1 +1,20 @@
 """Maxout Networks (Goodfellow et al., 2013), from one command to a verdict."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from repro.training.trained import Classifier
+
+__all__ = ["load_run"]
+
+
+def load_run(run: str | Path, output_dir: str | Path = "outputs") -> "Classifier":
+    """A finished run as an `nn.Module` in evaluation mode, from raw pixels to logits.
+
+    `run` is a run's folder, or an id in `output_dir`, or a unique start of one.
+    """
+    from repro.runs.store import Store
+    from repro.training.trained import Classifier  # here, so that `import repro` needs no torch
+
+    return Classifier.load(Store(output_dir).find(run))

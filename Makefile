@@ -1,0 +1,44 @@
+# `make` trains on the embedded sample and writes the report. `make table1` reproduces a table.
+#   make table1 BUDGET=quick SEEDS=1 DATA_DIR=~/data ARGS="trainer.precision=fp32"
+
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+READY := $(VENV)/.ready
+STUDIES := $(basename $(notdir $(wildcard conf/study/*.yaml)))
+
+# The values reach the shell through the environment, so a path may hold any character.
+export BUDGET SEEDS DATA_DIR
+OPTIONS := $${BUDGET:+"budget=$$BUDGET"} $${SEEDS:+"seeds=$$SEEDS"} $${DATA_DIR:+"data_dir=$$DATA_DIR"}
+
+.PHONY: demo setup test test-slow lint report $(STUDIES)
+
+demo: $(READY)
+	@$(BIN)/repro train trainer.max_epochs=30 $(ARGS)
+	@$(BIN)/repro report $(ARGS)
+
+$(STUDIES): $(READY)
+	@$(BIN)/repro study $@ $(OPTIONS) $(ARGS)
+
+report: $(READY)
+	@$(BIN)/repro report $(ARGS)
+
+test: $(READY)
+	$(BIN)/pytest -m "not slow" $(ARGS)
+
+test-slow: $(READY)
+	$(BIN)/pytest -m slow $(ARGS)
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+setup: $(READY)
+
+$(READY): pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --editable ".[dev]"
+	@touch $@

@@ -1,0 +1,1 @@
+min_zero: true  # [paper] a constant 0 joins the max

@@ -1,0 +1,34 @@
+# Table 2's net with a dense maxout layer before the softmax, as some summaries describe it.
+# A layer's mark covers all its values.
+dropout: 0.5        # [code]
+input_dropout: 0.2  # [code]
+layers:
+  - _target_: repro.nn.MaxoutConv2d  # [code]
+    units: 48
+    pieces: 2
+    kernel_size: 8
+    padding: 0
+    pool_size: 4
+    pool_stride: 2
+    max_norm: 0.9
+    tied_bias: false
+  - _target_: repro.nn.MaxoutConv2d  # [code]
+    units: 48
+    pieces: 2
+    kernel_size: 8
+    padding: 3
+    pool_size: 4
+    pool_stride: 2
+    max_norm: 1.9365
+    tied_bias: false
+  - _target_: repro.nn.MaxoutConv2d  # [code]
+    units: 24
+    pieces: 4
+    kernel_size: 5
+    padding: 3
+    pool_size: 2
+    pool_stride: 2
+    max_norm: 1.9365
+    tied_bias: false
+  - {_target_: repro.nn.Maxout, units: 240, pieces: 5, max_norm: 1.9365}  # [ours]
+  - {_target_: torch.nn.Linear, max_norm: 1.9365}  # [code]

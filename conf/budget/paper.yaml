@@ -1,0 +1,5 @@
+# @package _global_
+# The whole protocol, on all the data.
+trainer:
+  max_epochs: null
+  max_examples: null

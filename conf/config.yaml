@@ -1,0 +1,54 @@
+# Every run starts here. docs/config.md explains each key.
+#
+# In the options' files a value is marked by where it comes from:
+#   [paper]  Goodfellow et al., 2013      [code]  the authors' pylearn2 recipes      [ours]  our choice
+defaults:
+  - _self_
+  - dataset: mnist_sample
+  - split: mnist
+  - preprocess: unit_range
+  - augment: none
+  - architecture: maxout_mlp
+  - init: uniform
+  - optimizer: paper_mnist_mlp
+  - schedule: paper_mnist_mlp
+  - protocol: continue
+  - trainer: batch_100
+  - experiment: null
+  - budget: paper
+
+seed: 0
+name: null            # for people; null names the run after its experiment and seed
+data_dir: null        # only ever read; null downloads into the user's cache
+output_dir: outputs
+force: false          # train a finished run again
+
+# Single keys that reshape any list of layers. Null leaves the list as it is written.
+architecture:
+  depth: null         # hidden layers: the list is cut, or its last hidden layer repeated
+  width: null         # units in the first hidden layer; the others keep their proportion to it
+  pieces: null        # in every hidden layer
+  activation: maxout  # a file of conf/activation
+  dropout: 0          # share dropped from each layer's input but the first's; the rest is rescaled
+  input_dropout: 0    # share of pixels dropped; the rest is not rescaled
+
+optimizer:
+  l2: 0               # adds l2 / 2 times the squared weights to the loss
+
+trainer:
+  max_epochs: null    # a cap on each phase
+  max_examples: null  # a cap on each of the training, validation and test sets
+  precision: auto     # fp32, bf16, or auto: bf16 where the hardware has it natively
+  device: auto        # cpu, cuda, cuda:1, mps, or auto: a GPU if there is one
+  threads: null       # null leaves it to PyTorch, or shares the cores among a sweep's workers
+  fast: true          # false takes plain PyTorch operations everywhere
+  score_test: true
+  checkpoint_seconds: 300  # within an epoch; every epoch ends with a checkpoint too
+
+wandb:
+  mode: auto          # online, offline, disabled, or auto: online if there is a key
+  project: maxout-repro
+  entity: null
+  group: null         # null: the study or sweep, or else the experiment
+  job_type: null      # null: the study's arm
+  tags: []

@@ -1,0 +1,7 @@
+_target_: repro.optim.Momentum
+lr: 0.1          # [code]
+momentum: 0.5    # [code]
+ramp:
+  final: 0.6     # [code]
+  start: 1       # [code]
+  saturate: 250  # [code]

@@ -1,0 +1,5 @@
+steps:
+  - _target_: repro.data.GlobalContrast  # [paper]
+    length: 55                           # [code]
+  - _target_: repro.data.ZCA             # [paper]
+    bias: 0.1                            # [code] fitted on all training images, validation included

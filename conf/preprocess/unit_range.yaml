@@ -1,0 +1,3 @@
+steps:
+  - _target_: repro.data.Scale
+    divisor: 255  # [code] no centring

@@ -1,0 +1,1 @@
+batch_size: 100  # [code] the MNIST MLP

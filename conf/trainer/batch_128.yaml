@@ -1,0 +1,1 @@
+batch_size: 128  # [code] every convolutional net

@@ -1,0 +1,87 @@
+"""Training images a second: the real loop against stock PyTorch, side by side.
+
+repro bench
+repro bench mnist_mlp cifar10_small trainer.precision=fp32 trainer.threads=1
+"""
+
+import argparse
+
+from repro.cli.compose import Composer, add_config_arguments
+from repro.errors import UserError, suggest
+from repro.text import columns
+from repro.training import hardware
+from repro.training.benchmark import compare, matrix_product_peak
+
+GREY, COLOUR = (1, 28, 28), (3, 32, 32)
+NETWORKS = {
+    "mnist_mlp": GREY,
+    "mnist_cnn": GREY,
+    "cifar10_small": COLOUR,
+    "cifar10": COLOUR,
+    "svhn": COLOUR,
+}
+HEADER = (
+    "network",
+    "ours",
+    "stock",
+    "stock is",
+    "ratio",
+    "rounds",
+    "our MB",
+    "stock MB",
+    "of peak",
+)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_config_arguments(parser)
+    parser.add_argument("--rounds", type=int, default=5, help="turns that each side takes (5)")
+    parser.add_argument(
+        "--no-compile", action="store_true", help="do not try stock under torch.compile"
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    names = [word for word in args.overrides if "=" not in word] or list(NETWORKS)
+    words = [word for word in args.overrides if "=" in word]
+    for name in names:
+        if name not in NETWORKS:
+            raise UserError(f"There is no network '{name}'. {suggest(name, NETWORKS)}")
+    if args.rounds < 1:
+        raise UserError("--rounds: must be at least 1.")
+    composer = Composer(args.config_dir)
+    trainer = composer.config(words).trainer
+    device = hardware.choose_device(trainer.device)
+    precision = hardware.choose_precision(trainer.precision, device)
+    with hardware.configured(trainer, device):
+        peak = matrix_product_peak(device, precision)
+        print(
+            f"{hardware.summary(device)}, {precision}. Matrix products reach {peak / 1e9:,.0f} GFLOP/s."
+        )
+
+    rows = []
+    for name in names:
+        print(f"Timing {name}", flush=True)
+        config = composer.config([f"experiment={name}", *words]).replace(
+            "trainer", precision=precision
+        )
+        found = compare(config, NETWORKS[name], args.rounds, compile_too=not args.no_compile)
+        rows.append(
+            [
+                name,
+                f"{found.ours.speed:,.0f}",
+                f"{found.stock.speed:,.0f}",
+                found.stock.name,
+                f"{found.ours.speed / found.stock.speed:.2f}x",
+                "{:.2f} to {:.2f}".format(*found.ratio_range),
+                f"{found.ours.memory / 1e6:,.0f}",
+                f"{found.stock.memory / 1e6:,.0f}",
+                f"{found.ours.speed * found.operations / peak:.0%}",
+            ]
+        )
+    print(f"\n{columns(HEADER, rows)}\n")
+    print("Speeds are median images a second. Memory is the peak that training adds to a process.")
+    print(
+        "'Of peak' counts the operations of the plain method, so saving some can take it over 100%."
+    )
+    return 0

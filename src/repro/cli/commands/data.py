@@ -1,0 +1,51 @@
+"""Fetch or check a data set, and say where it is and whether it is the official one.
+
+repro data mnist                      into the user's cache
+repro data cifar10 data_dir=~/data    in that folder, downloading what is missing
+repro data custom dataset.path=cats
+"""
+
+import argparse
+
+import numpy as np
+
+from repro.cli.compose import Composer, add_config_arguments
+from repro.cli.overrides import key_of
+from repro.data.load import load
+from repro.errors import UserError
+from repro.text import printable
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_config_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    composer = Composer(args.config_dir)
+    words = [word if "=" in word else f"dataset={word}" for word in args.overrides]
+    if not {"dataset", "experiment"} & set(map(key_of, words)):
+        raise UserError(f"Name a data set: {', '.join(composer.options('dataset'))}.")
+    config = composer.config(words)
+    spec = config.dataset.spec()
+    dataset = load(spec, config.data_dir, fetch=True)
+    images, name = dataset.images, spec.get("name", "dataset")
+
+    standing = {
+        name: "yes",
+        f"{name}-folders": "yes, complete, but as class folders: its split is seeded and stratified",
+    }.get(dataset.identity, "no: results on it are indicative")
+    means = images.x_train.mean((0, 2, 3), dtype=np.float64)
+    facts = {
+        "Data set": name,
+        "Where": images.location,
+        "Official": standing,
+        "Fingerprint": images.fingerprint,
+        "Images": f"{len(images.y_train):,} training and {len(images.y_test):,} test, of "
+        + " x ".join(map(str, images.shape)),
+        "Classes": f"{len(images.classes)}: {', '.join(images.classes[:12])}"
+        + (", ..." if len(images.classes) > 12 else ""),
+        "Channel means": ", ".join(f"{mean:.8f}" for mean in means),
+    }
+    for label, fact in facts.items():
+        print(f"{label:15}{printable(str(fact))}")
+    return 0

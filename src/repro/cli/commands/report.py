@@ -1,0 +1,21 @@
+"""Write OUTPUT_DIR/report/: index.html, claims.json, tables/ and figures/. Trains nothing."""
+
+import argparse
+
+from repro.cli.compose import Composer, add_config_arguments
+from repro.report.tables import scoreboard
+from repro.report.write import write_report
+from repro.runs.store import Store
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_config_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    composer = Composer(args.config_dir)
+    report = write_report(Store(composer.config(args.overrides).output_dir), composer.studies())
+    if started := [findings for findings in report.studies.values() if findings.plan.slots]:
+        print(f"{scoreboard(started).text()}\n")
+    print(f"The report is {report.page}")
+    return 0

@@ -1,0 +1,104 @@
+"""Train one run, or with -m every combination of the values given.
+
+A finished run is not trained again, and an interrupted one resumes.
+
+  repro train experiment=mnist_mlp budget=quick
+  repro train -m optimizer.lr=0.03,0.1 seed=0,1,2 hydra/launcher=joblib
+"""
+
+import argparse
+import sys
+
+import yaml
+
+from repro.cli.compose import Composer, add_config_arguments
+from repro.cli.overrides import command_line, expand, is_for_hydra, key_of
+from repro.cli.paths import take_store
+from repro.errors import UserError
+from repro.report.compare import group_over_seeds, groups_text
+from repro.runs.config import RunConfig
+from repro.runs.identity import digest
+from repro.runs.store import Store
+from repro.signals import Interrupted
+from repro.studies.sweep import Point, Sweep
+from repro.text import printable, result_text
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_config_arguments(parser)
+    parser.add_argument(
+        "-m", "--multirun", action="store_true", help="sweep over a,b,c and range(n)"
+    )
+    parser.add_argument(
+        "--from", dest="earlier", metavar="RUN", help="start from a run's stored config"
+    )
+    parser.add_argument("--show", action="store_true", help="print the config and train nothing")
+
+
+def run(args: argparse.Namespace) -> int:
+    words, base = args.overrides, None
+    if args.earlier:
+        store, _ = take_store(words)
+        base = store.find(args.earlier).config() | {"output_dir": str(store.root)}
+    composer = Composer(args.config_dir, base)
+    if args.show:
+        print(
+            yaml.safe_dump(composer.config(words).dump(exclude_unset=True), sort_keys=False), end=""
+        )
+        return 0
+    # Hydra itself ignores a launcher without -m.
+    if args.multirun or any(map(is_for_hydra, words)):
+        return _sweep(composer, words)
+    return _single(composer.config(words))
+
+
+def _single(config: RunConfig) -> int:
+    from repro.training.job import folder_of, train  # torch is slow to import; a typo need not wait
+    from repro.training.setup import settle
+
+    config = settle(config)
+    folder = folder_of(config)
+    try:
+        result = train(config)
+    except Interrupted as stop:
+        again = "The same command, less force=true," if config.force else "The same command"
+        print(f"Stopped and saved. {again} resumes it: {folder.path}")
+        return 128 + stop.signal
+    if result["status"] == "failed":
+        print(f"Error: {result['message']}\nThe run failed. See {folder.log}", file=sys.stderr)
+        return 1
+    print(printable(f"Run {result_text(result)} Its folder is {folder.path}"))
+    return 0
+
+
+def _sweep(composer: Composer, words: list[str]) -> int:
+    from repro.cli.sweeper.sweeper import Sweeper
+
+    sweeper, jobs = Sweeper(composer, words), []
+    combinations = expand([word for word in words if not is_for_hydra(word)])
+    if not combinations:
+        raise UserError("The sweep is empty: one of its ranges has no values.")
+    # A sweep keeps its name, and so its record and its W&B group, when reordered or widened.
+    first, swept = combinations[0]
+    name = "sweep-" + digest(sorted(key_of(w) if key_of(w) in swept else w for w in first))[:6]
+    for overrides, values in combinations:
+        try:
+            config = composer.config(overrides)
+            jobs.append(
+                sweeper.job(config.replace("wandb", group=config.wandb.group or name), values)
+            )
+        except UserError as error:
+            job = " ".join(f"{key}={value}" for key, value in values.items())
+            raise UserError(f"{error}\nNothing was started. The job was: {job}") from error
+
+    def record() -> None:
+        points = [Point(id=job.folder.id, values=job.values) for job in jobs]
+        sweep = Sweep(name=name, command=command_line("train -m", words), points=points)
+        sweep.save(Store(jobs[0].asked.output_dir))
+
+    record()
+    sweeper.run(jobs)
+    record()  # a cluster's nodes may have chosen another precision, and so other ids
+    runs = {run.id: (run, job.values) for job in jobs if (run := job.run)}
+    print(f"\n{groups_text(group_over_seeds(runs.values()))}\n")
+    return sweeper.summarise(jobs)

@@ -1,0 +1,1 @@
+"""Running many jobs through a Hydra launcher, so that none can take the others with it."""

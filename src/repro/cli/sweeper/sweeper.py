@@ -1,0 +1,185 @@
+"""Checking every job, launching those that are not finished, and saying how they ended."""
+
+import logging
+import os
+import shutil
+import sys
+import time
+import uuid
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import torch
+from hydra._internal.callbacks import Callbacks
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.plugins import Plugins
+from hydra.types import HydraContext
+from joblib import effective_n_jobs
+
+from repro.cli.compose import Composer
+from repro.cli.overrides import is_for_hydra, key_of, quoted
+from repro.cli.sweeper.board import ALIKE, Board, Outcome
+from repro.cli.sweeper.worker import Stop, Task
+from repro.errors import UserError, describe
+from repro.runs.config import RunConfig
+from repro.runs.folder import RunFolder
+from repro.runs.store import Run, Store
+from repro.signals import stop_requests
+from repro.text import printable
+from repro.training.job import folder_of, is_done
+from repro.training.setup import settle
+
+log = logging.getLogger(__name__)
+
+ROUNDS = 4  # launches, for jobs that another sweep held or whose worker was lost
+REQUEUES = 100  # of a Slurm job at its time limit; Hydra's default is none
+
+
+@dataclass
+class Job:
+    asked: RunConfig  # as composed; a worker settles it for its own machine
+    settled: RunConfig
+    folders: list[RunFolder]  # any of them will do; the first is what this machine would train
+    values: dict[str, Any] = field(default_factory=dict)  # that set it apart from the others
+    outcome: Outcome | None = None  # of this launch
+
+    @property
+    def folder(self) -> RunFolder:
+        if self.outcome:
+            return Store(self.asked.output_dir).folder(self.outcome.id)
+        return next((f for f in self.folders if is_done(self.asked, f)), self.folders[0])
+
+    @property
+    def done(self) -> bool:
+        return is_done(self.asked, self.folder)
+
+    @property
+    def run(self) -> Run | None:
+        return Store(self.asked.output_dir).run(self.folder.id)
+
+    @property
+    def status(self) -> str:
+        if self.outcome and self.outcome.status == "failed":
+            return "failed"
+        return run.status if (run := self.run) else "not started"
+
+    @property
+    def label(self) -> str:
+        return " ".join(f"{key}={value}" for key, value in self.values.items()) or self.folder.id
+
+
+class Sweeper:
+    def __init__(self, composer: Composer, words: Sequence[str]) -> None:
+        """The words that start with `hydra` choose the launcher."""
+        self.composer = composer
+        self.words = [word for word in words if is_for_hydra(word)]
+        self.launcher = composer.compose(None, self.words).hydra.launcher
+        self.on_cluster = "submitit" in self.launcher._target_
+        self.signal: int | None = None
+        self.workers = 1
+        if "joblib" in self.launcher._target_:
+            gpus = torch.cuda.device_count()
+            chosen = "hydra.launcher.n_jobs" in map(key_of, self.words)
+            if not self.launcher.n_jobs:
+                raise UserError("hydra.launcher.n_jobs: must not be 0. -1 takes every core.")
+            self.workers = gpus if gpus and not chosen else effective_n_jobs(self.launcher.n_jobs)
+
+    def job(self, config: RunConfig, values: dict[str, Any], any_precision: bool = False) -> Job:
+        """Raises UserError for a config that cannot be trained."""
+        settled = settle(config.replace("trainer", device="cpu") if self.on_cluster else config)
+        precisions = [settled.trainer.precision]
+        if config.trainer.precision == "auto" and (any_precision or self.on_cluster):
+            precisions.append("fp32" if precisions[0] == "bf16" else "bf16")
+        folders = [folder_of(settled.replace("trainer", precision=p)) for p in precisions]
+        return Job(config, settled, folders, values)
+
+    def run(self, jobs: Sequence[Job]) -> None:
+        """Train what is not finished. Afterwards each job knows its status."""
+        for job in jobs:
+            if job.asked.force:  # here and once, or a requeued job would start over
+                for folder in filter(lambda folder: folder.path.is_dir(), job.folders):
+                    with folder.locked():
+                        folder.clear()
+                job.asked = job.asked.model_copy(update={"force": False})
+        todo = list({job.folder.path: job for job in jobs if not job.done}.values())
+        log.info("%d runs, %d to train.", len({job.folder.path for job in jobs}), len(todo))
+        if not todo:
+            return
+
+        name = f"{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:6]}"
+        path = Store(todo[0].asked.output_dir).root.resolve() / "launches" / name
+        board = Board(path, len(todo) if self.on_cluster else min(self.workers, len(todo)))
+        for index, job in enumerate(todo):
+            board.post(index, job.asked, job.folder.id, f"[{index + 1}/{len(todo)}] {job.label}")
+        try:
+            if self.on_cluster:
+                log.info("Submitting. The scheduler's logs go to %s", path / ".submitit")
+                self._launch_until_done(board, len(todo))
+            else:
+                with stop_requests(also=board.stop) as request:
+                    self._launch_until_done(board, len(todo))
+                self.signal = request.signal
+        except KeyboardInterrupt:
+            self.signal = 2
+            log.warning("Jobs that were submitted go on. `scancel --name repro` ends them.")
+        outcomes = {job.folders[0].path: board.outcome(index) for index, job in enumerate(todo)}
+        for job in jobs:
+            job.outcome = outcomes.get(job.folders[0].path)
+        if board.all_fail_alike() and not all(outcomes.values()):
+            log.warning("Stopped early: the first %d jobs failed alike.", ALIKE)
+        if not self.on_cluster:
+            shutil.rmtree(path, ignore_errors=True)
+
+    def _launch_until_done(self, board: Board, count: int) -> None:
+        pid, gpus = None if self.on_cluster else os.getpid(), torch.cuda.device_count()
+        task = Task(board, pid, gpus, list(sys.path))
+        for round_ in range(ROUNDS):
+            pending = [index for index in range(count) if not board.outcome(index)]
+            if not pending or board.stopped or board.all_fail_alike():
+                return
+            try:
+                self._launch(replace(task, wait=round_ > 0 or self.on_cluster), pending)
+            except Stop:
+                return
+            except Exception as error:  # the launcher's own: a worker was killed, a job was lost
+                if not board.stopped:
+                    log.warning("The launcher failed. %s", describe(error).strip().split("\n")[0])
+
+    def _launch(self, task: Task, indices: list[int]) -> None:
+        defaults = [
+            f"hydra.sweep.dir={quoted(str(task.board.path))}",
+            "hydra.sweep.subdir=.",
+            "hydra.output_subdir=null",
+            "hydra/job_logging=none",
+            "hydra/hydra_logging=none",
+        ]
+        if self.launcher.get("max_num_timeout") == 0:
+            defaults.append(f"hydra.launcher.max_num_timeout={REQUEUES}")
+        words = [*defaults, *self.words]
+        if "n_jobs" in self.launcher:
+            words += [
+                f"hydra.launcher.n_jobs={task.board.workers}",
+                "hydra.launcher.batch_size='1'",
+            ]
+        config = self.composer.compose(None, words)
+        context = HydraContext(GlobalHydra.instance().config_loader(), Callbacks(config))
+        launcher = Plugins.instance().instantiate_launcher(context, task, config)
+        for returned in launcher.launch([[f"+job={index}"] for index in indices], 0):
+            _ = returned.return_value  # raises what the task raised
+
+    def summarise(self, jobs: Sequence[Job]) -> int:
+        """Print how the jobs stand, and return the exit status."""
+        unique = [(job, job.status) for job in {job.folder.path: job for job in jobs}.values()]
+        counts = Counter(status for _, status in unique)
+        print(", ".join(f"{count} {status}" for status, count in sorted(counts.items())) + ".")
+        for job, status in unique:
+            if status == "failed":
+                message = job.outcome.message if job.outcome else job.folder.result().get("message")
+                where = f" See {job.folder.log}" if job.folder.log.exists() else ""
+                print(printable(f"Failed: {job.label}: {message}{where}"))
+        if all(status in ("completed", "diverged") for status in counts) and not self.signal:
+            return 0
+        print("The same command goes on from here, and retries what failed.")
+        return 128 + self.signal if self.signal else 1

@@ -1,0 +1,162 @@
+"""What a launcher runs for each job.
+
+On one machine a job trains in a child process, so that its death is only an exit code and no
+state leaks into the next. Under Slurm it already has a process to itself.
+"""
+
+import functools
+import logging
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from repro.cli.console import log_to_console
+from repro.cli.sweeper.board import Board, Outcome
+from repro.errors import UserError, describe
+from repro.runs.config import RunConfig
+from repro.runs.folder import Busy
+from repro.runs.store import Store
+from repro.signals import Interrupted
+from repro.text import printable, result_text
+
+
+class Stop(BaseException):
+    """Ends a launch. Hydra would swallow an ordinary exception and start the next job."""
+
+
+@dataclass(frozen=True)
+class Task:
+    board: Board
+    sweep_pid: int | None  # None on a cluster
+    gpus: int
+    python_path: list[str]
+    wait: bool = False  # for a run that another process holds; or else leave it for later
+
+    def __call__(self, hydra_job: Any) -> None:
+        index = int(hydra_job.job)
+        sys.path += [path for path in self.python_path if path not in sys.path]
+        if self.sweep_pid is None:
+            self._on_cluster(index)
+            return
+        if os.getpid() != self.sweep_pid:
+            _become_worker(self.sweep_pid)
+        with self.board.seat() as seat:
+            if not self.board.stopped:
+                self._supervise(index, seat)
+        if self.board.all_fail_alike():
+            self.board.stop()
+        if self.board.stopped:
+            self.board.wait_for_others()  # joblib kills them as soon as one raises
+            raise Stop
+
+    def _on_cluster(self, index: int) -> None:
+        config, run_id, label = self.board.job(index)
+        if self.board.all_fail_alike():
+            return
+        if cpus := os.environ.get("SLURM_CPUS_PER_TASK"):
+            config = config.replace("trainer", threads=config.trainer.threads or int(cpus))
+        log_to_console()
+        try:
+            self._train(index, config, run_id, label)
+        except Interrupted as stop:
+            # All is saved. On the time limit's signal, submitit's handler now requeues the job.
+            signal.raise_signal(stop.signal)
+            raise SystemExit(1) from None
+
+    def _supervise(self, index: int, seat: int) -> None:
+        config, run_id, label = self.board.job(index)
+        config = share_out(config, seat, self.board.workers, self.gpus, cores())
+        child = _processes().Process(target=self._in_child, args=(index, config, run_id, label))
+        child.start()
+        told = False
+        while child.is_alive():
+            child.join(0.1)
+            if self.board.stopped and not told:
+                child.terminate()  # it saves first
+                told = True
+        if child.exitcode and not told and not self.board.outcome(index):
+            message = f"Its process died with exit code {child.exitcode}."
+            if child.exitcode == -9:
+                message = "Its process was killed, perhaps for want of memory."
+            if (folder := Store(config.output_dir).folder(run_id)).path.is_dir():
+                with suppress(UserError):
+                    folder.record_death(message)
+            self.board.report(index, Outcome("failed", run_id, message))
+            print(printable(f"{label}: failed. {message}"), flush=True)
+
+    def _in_child(self, index: int, config: RunConfig, run_id: str, label: str) -> None:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # until training starts; the parent tells us
+        threading.Thread(target=_stop_with_parent, daemon=True).start()
+        log_to_console(logging.INFO if self.board.workers == 1 else logging.WARNING)
+        try:
+            self._train(index, config, run_id, label)
+        except Interrupted:
+            with suppress(UserError):
+                self.board.report(index, Outcome("interrupted", run_id))
+
+    def _train(self, index: int, config: RunConfig, run_id: str, label: str) -> None:
+        from repro.training.job import folder_of, train
+        from repro.training.setup import settle
+
+        try:
+            config = settle(config)  # again, since a cluster's node may differ from its front
+            run_id = folder_of(config).id
+            result = train(config, wait=self.wait, bar=self.board.workers == 1)
+        except Busy:
+            return
+        except (UserError, OSError) as error:
+            result = {"status": "failed", "message": describe(error)}
+        self.board.report(index, Outcome(result["status"], run_id, result.get("message")))
+        print(printable(f"{label}: {result_text(result)}"), flush=True)
+
+
+def share_out(config: RunConfig, seat: int, workers: int, gpus: int, cores: int) -> RunConfig:
+    """This job's part of the machine, unless the user chose."""
+    if workers > 1 and config.trainer.threads is None:
+        config = config.replace("trainer", threads=max(1, cores // workers))
+    if gpus and config.trainer.device in ("auto", "cuda"):
+        config = config.replace("trainer", device=f"cuda:{seat % gpus}")
+    return config
+
+
+def cores() -> int:
+    from joblib import cpu_count  # heeds affinity and a container's quota
+
+    return int(cpu_count())
+
+
+def _processes() -> Any:
+    if sys.platform != "linux":
+        return multiprocessing.get_context("spawn")
+    context = multiprocessing.get_context("forkserver")  # imports once, not once for each job
+    context.set_forkserver_preload(
+        ["joblib", "repro.training.job", "repro.cli.sweeper.worker", "wandb"]
+    )
+    return context
+
+
+@functools.cache
+def _become_worker(sweep_pid: int) -> None:
+    """In one of joblib's processes: leave Ctrl-C to the sweep, and do not outlive it."""
+
+    def watch() -> None:
+        while os.getppid() == sweep_pid:
+            time.sleep(0.2)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if os.getppid() == sweep_pid or os.name == "posix":  # on Windows a launcher stands between
+        threading.Thread(target=watch, daemon=True).start()
+
+
+def _stop_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+    parent.join()
+    os.kill(os.getpid(), signal.SIGTERM)

@@ -1,0 +1,100 @@
+"""Fetching what is missing. A file gets its real name only once it has passed its check."""
+
+import functools
+import http.client
+import logging
+import socket
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from repro.data.locate import Checksum, Files, Source, candidates, matching, one_copy
+from repro.errors import UserError
+from repro.files import PARTIAL, unwritable
+
+log = logging.getLogger(__name__)
+
+TIMEOUT = 30  # seconds of silence from a host
+
+
+def obtain(
+    source: Source,
+    files: Files,
+    mirrors: Sequence[str],
+    checksum: Checksum,
+    lookalike: str | None = None,
+) -> dict[str, tuple[Path, str]]:
+    """Each role's file with its checksum: the listed ones if they are there, or else the user's.
+
+    A folder that holds a file with the checksum `lookalike` is another data set's.
+    """
+    checksum = functools.cache(checksum)
+    names = {role: file["name"] for role, file in files.items()}
+    found = candidates(source.root, names)
+    listed = {role: matching(found[role], files[role]["md5"], checksum) for role in files}
+    if all(listed.values()):
+        return {role: (path, checksum(path)) for role, path in listed.items() if path}
+
+    if lookalike:
+        paths = [path for paths in found.values() for path in paths]
+        others = {path.parent for path in paths if matching([path], lookalike, checksum)}
+        found = {role: [p for p in found[role] if p.parent not in others] for role in files}
+    for role, file in files.items():
+        if path := listed[role]:
+            found[role] = [path] if source.cache else found[role]
+        elif source.download and (source.cache or not found[role]):
+            check = functools.partial(_require_md5, checksum, file["md5"])
+            found[role] = [download(source, file["name"], mirrors, check, list(names.values()))]
+    if source.cache:
+        return {role: (found[role][0], files[role]["md5"]) for role in files}
+    copy = one_copy(source, files, found, checksum)
+    return {role: (path, checksum(path)) for role, path in copy.items()}
+
+
+def download(
+    source: Source,
+    name: str,
+    mirrors: Sequence[str],
+    check: Callable[[Path], object],
+    needed: list[str],
+) -> Path:
+    """Try each mirror in turn. `check` raises UserError on a spoilt file."""
+    from torchvision.datasets.utils import download_url  # slow to import
+
+    folder = source.root if source.cache else source.root / source.name
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        scratch = tempfile.TemporaryDirectory(dir=folder, prefix=".", suffix=PARTIAL)
+    except OSError as error:
+        raise unwritable(
+            folder, error, "REPRO_CACHE_DIR" if source.cache else "data_dir"
+        ) from error
+
+    failures = []
+    timeout = socket.getdefaulttimeout()
+    socket.setdefaulttimeout(TIMEOUT)  # torchvision sets none, and would wait for ever
+    try:
+        for number, mirror in enumerate(mirrors):
+            url, path = f"{mirror.rstrip('/')}/{name}", Path(scratch.name, str(number), name)
+            log.info("Downloading %s", url)
+            try:
+                download_url(url, path.parent, name)
+                check(path)
+                return path.replace(folder / name)
+            except (
+                OSError,
+                ValueError,
+                RuntimeError,
+                http.client.HTTPException,
+                UserError,
+            ) as error:
+                failures.append(f"  {url}: {str(error).removeprefix(f'{path}: ')}\n")
+    finally:
+        socket.setdefaulttimeout(timeout)
+        scratch.cleanup()
+    raise source.missing(needed, f"Could not download {name}:\n{''.join(failures)}")
+
+
+def _require_md5(checksum: Checksum, md5: str, path: Path) -> None:
+    if (actual := checksum(path)) != md5:
+        raise UserError(f"{path}: has the MD5 sum {actual}, not {md5}.")

@@ -1,0 +1,22 @@
+"""The user's own images."""
+
+from pathlib import Path
+
+from repro.data.formats.folders import class_folders
+from repro.data.formats.npz import npz
+from repro.data.images import MAX_SIDE, Images
+from repro.errors import DataMissing, UserError
+
+
+def custom(path: str, size: int | None = None, test_share: float = 0.2) -> Images:
+    """Class folders or an .npz. `test_share` is held out if the data has no test set."""
+    if size is not None and not 1 <= size <= MAX_SIDE:
+        raise UserError(f"dataset.size: must be from 1 to {MAX_SIDE}, not {size}.")
+    if not 0 < test_share < 1:
+        raise UserError(f"dataset.test_share: must lie between 0 and 1, not {test_share}.")
+    location = Path(path).expanduser()
+    if not location.exists():
+        raise DataMissing(
+            f"dataset.path: {location} does not exist. Give a folder of class folders, or an .npz."
+        )
+    return (class_folders if location.is_dir() else npz)(location, size, test_share)

@@ -1,0 +1,99 @@
+"""A data set in memory, and the limits on its size."""
+
+import hashlib
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from repro.errors import UserError
+
+MAX_VALUES = 2**31  # pixel values in one array; SVHN has 1.9e9
+MAX_SIDE = 256
+MAX_CLASSES = 1000
+
+
+@dataclass
+class Images:
+    """Images are (N, channels, height, width), uint8 or float32, in 0 to 255.
+
+    Labels are indices into `classes`.
+    """
+
+    x_train: np.ndarray
+    y_train: np.ndarray
+    x_test: np.ndarray
+    y_test: np.ndarray
+    classes: list[str]
+    location: str = ""
+    fingerprint: str = ""  # of the content; worked out if left empty
+    ordered: bool = False  # the order is the publisher's, so the last examples can validate
+    extra: int = 0  # how many of the last training examples are SVHN's easier `extra`
+
+    def __post_init__(self) -> None:
+        where = self.location or "dataset"
+        if not 2 <= len(self.classes) <= MAX_CLASSES:
+            raise UserError(
+                f"{where}: has {len(self.classes)} classes, but needs 2 to {MAX_CLASSES}."
+            )
+        self.y_train, self.y_test = self.y_train.astype(np.int64), self.y_test.astype(np.int64)
+        for part, x, y in (
+            ("training", self.x_train, self.y_train),
+            ("test", self.x_test, self.y_test),
+        ):
+            if x.ndim != 4 or x.shape[1:] != self.shape:
+                raise UserError(
+                    f"{where}: the {part} images have shape {x.shape}. Training and test images "
+                    "must both be (N, channels, height, width), of one size."
+                )
+            if not len(x) or y.shape != (len(x),):
+                raise UserError(f"{where}: has {len(x)} {part} images and {y.size} labels.")
+            check_labels(y, len(self.classes), where)
+        counts = np.bincount(self.y_train, minlength=len(self.classes))
+        if not counts.all():
+            raise UserError(
+                f"{where}: class '{self.classes[counts.argmin()]}' has no training example. "
+                "Add some, or remove the class."
+            )
+        if not self.fingerprint:
+            arrays = self.x_train, self.y_train, self.x_test, self.y_test
+            self.fingerprint = fingerprint(*self.classes, *arrays)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(self.x_train.shape[1:])
+
+
+def fingerprint(*parts: str | bytes | np.ndarray) -> str:
+    total = hashlib.sha256()
+    for part in parts:
+        if isinstance(part, np.ndarray):
+            total.update(f"{part.shape}{part.dtype}".encode())
+            total.update(np.ascontiguousarray(part).data)
+        else:
+            total.update(hashlib.sha256(part.encode() if isinstance(part, str) else part).digest())
+    return total.hexdigest()[:16]
+
+
+def check_size(shape: Sequence[int], where: Path | str) -> None:
+    """Call this with the shape that a file claims, before reading it."""
+    if math.prod(shape) > MAX_VALUES:
+        raise UserError(
+            f"{where}: claims {' x '.join(map(str, shape))} values, and the limit is "
+            f"{MAX_VALUES:,}. If it is not damaged, use fewer or smaller images."
+        )
+
+
+def check_sides(height: int, width: int, where: Path | str) -> None:
+    if not 0 < min(height, width) <= max(height, width) <= MAX_SIDE:
+        raise UserError(
+            f"{where}: images of {height} x {width} are outside the limit of 1 to {MAX_SIDE} "
+            "pixels a side. With dataset=custom, resize them with dataset.size=32."
+        )
+
+
+def check_labels(labels: np.ndarray, classes: int, where: Path | str) -> None:
+    if len(wrong := labels[(labels < 0) | (labels >= classes)]):
+        raise UserError(f"{where}: has the label {wrong[0]}, but there are {classes} classes.")

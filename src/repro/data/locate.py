@@ -1,0 +1,116 @@
+"""Finding a data set's files in a folder, by name and checksum."""
+
+import gzip
+import hashlib
+import io
+import re
+import zlib
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from repro.errors import DataMissing, UserError
+
+DEPTH = 2  # folders below data_dir
+_LITTER = re.compile(r"[.~@$#].*|.*~|__MACOSX|__pycache__|System Volume Information|lost\+found")
+
+Files = Mapping[str, Mapping[str, str]]  # role -> {name, md5}, from the data set's YAML
+Checksum = Callable[[Path], str]
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where to look for a data set."""
+
+    name: str
+    root: Path
+    download: bool  # fetch what is missing into `root`
+    cache: bool  # `root` is ours, so a file with the wrong checksum may be replaced
+
+    def missing(self, names: list[str], cause: str = "") -> DataMissing:
+        if self.download:
+            remedy = f"Get them another way and put them in {self.root}, or in any data_dir=FOLDER."
+        else:
+            remedy = (
+                f"Put them there or up to {DEPTH} folders below, or download them with "
+                f"`repro data {self.name} data_dir=FOLDER`."
+            )
+        return DataMissing(
+            f"{cause or 'data_dir: '}{self.root} lacks these files of {self.name}: "
+            f"{', '.join(names)}. {remedy}"
+        )
+
+
+def entries(folder: Path) -> list[Path]:
+    """What a folder holds, less what operating systems and editors leave in it."""
+    return sorted(path for path in folder.iterdir() if not _LITTER.fullmatch(path.name))
+
+
+def folders_below(root: Path, depth: int = DEPTH) -> Iterator[Path]:
+    with suppress(OSError):  # not a folder, or not one that we may read
+        inside = entries(root)
+        yield root
+        for path in inside if depth else ():
+            if path.is_dir():
+                yield from folders_below(path, depth - 1)
+
+
+def candidates(root: Path, names: Mapping[str, str]) -> dict[str, list[Path]]:
+    """For each role, the files whose name is its own up to case, punctuation and packing."""
+    roles = {_plain(name): role for role, name in names.items()}
+    found: dict[str, list[Path]] = {role: [] for role in names}
+    for folder in folders_below(root):
+        for path in entries(folder):
+            if (role := roles.get(_plain(path.name))) and path.is_file():
+                found[role].append(path)
+    return found
+
+
+def matching(paths: list[Path], md5: str, checksum: Checksum) -> Path | None:
+    for path in paths:
+        with suppress(UserError):  # a spoilt copy beside a sound one does no harm
+            if checksum(path) == md5:
+                return path
+    return None
+
+
+def one_copy(
+    source: Source, files: Files, found: dict[str, list[Path]], checksum: Checksum
+) -> dict[str, Path]:
+    """The one set among `found`, whatever its checksums."""
+    if lacking := [files[role]["name"] for role, paths in found.items() if not paths]:
+        raise source.missing(lacking)
+    for first, *others in found.values():
+        for other in others:
+            if checksum(other) != checksum(first):
+                raise UserError(
+                    f"data_dir: {first} and {other} differ, and the set is not the official "
+                    f"{source.name}. Remove one, or point data_dir at the folder that you mean."
+                )
+    return {role: paths[0] for role, paths in found.items()}
+
+
+@contextmanager
+def unpacked(path: Path) -> Iterator[io.BufferedIOBase]:
+    """The content of a file, gzipped or not. The first bytes tell, not the name."""
+    with path.open("rb") as file:
+        start = file.peek(64)
+        if start.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"<"):
+            raise UserError(f"{path}: is a web page, not data. Download it again.")
+        try:
+            yield gzip.GzipFile(fileobj=file) if start.startswith(b"\x1f\x8b") else file
+        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+            raise UserError(f"{path}: is cut short or damaged ({error}). Get it again.") from error
+
+
+def content_md5(path: Path) -> str:
+    total = hashlib.md5(usedforsecurity=False)
+    with unpacked(path) as file:
+        while chunk := file.read(1 << 20):
+            total.update(chunk)
+    return total.hexdigest()
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[._]", "-", name.lower().replace(".tgz", ".tar").removesuffix(".gz"))

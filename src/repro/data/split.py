@@ -1,0 +1,65 @@
+"""Which examples train and which validate. No run's seed has a say, so all runs share a split."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from repro.data.images import Images
+from repro.errors import UserError
+
+SEED = 322
+
+
+def hold_out(
+    images: Images, valid: int, of: int, per_class: Sequence[int] | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Indices of the training and the validation examples, with every class on both sides."""
+    y, classes = images.y_train, len(images.classes)
+    _require_each(y, images.classes, 2, "to train and to validate")
+    held = np.zeros(len(y), bool)
+    if per_class and images.extra:
+        cut = len(y) - images.extra
+        for part, count in zip((slice(cut), slice(cut, None)), per_class, strict=True):
+            held[part] = _draw(y[part], np.full(classes, round(count * len(y) / of)))
+    elif images.ordered:
+        held[len(y) - round(len(y) * valid / of) :] = True
+    if not len(np.unique(y[held])) == len(np.unique(y[~held])) == classes:
+        held = _draw(y, np.bincount(y) * valid / of)
+    return np.flatnonzero(~held), np.flatnonzero(held)
+
+
+def carve_test_set(
+    x: np.ndarray, y: np.ndarray, classes: list[str], share: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    _require_each(y, classes, 3, "to train, to validate and to test")
+    test = _draw(y, np.bincount(y) * share, leave=2)
+    return x[~test], y[~test], x[test], y[test]
+
+
+def at_most(indices: np.ndarray, count: int | None, y: np.ndarray | None = None) -> np.ndarray:
+    """About `count` of `indices`. Given the labels, every class keeps its share and an example."""
+    if count is None or len(indices) <= count:
+        return indices
+    if y is None:
+        return np.sort(np.random.RandomState(SEED).permutation(indices)[:count])
+    labels = y[indices]
+    return indices[_draw(labels, np.bincount(labels) * count / len(labels), leave=0)]
+
+
+def _draw(y: np.ndarray, counts: np.ndarray, leave: int = 1) -> np.ndarray:
+    """A mask of `counts[c]` examples of each class c: at least one, but leaving `leave`."""
+    generator = np.random.RandomState(SEED)  # unlike Generator, its stream is frozen for good
+    drawn = np.zeros(len(y), bool)
+    for label, count in enumerate(counts):
+        members = generator.permutation(np.flatnonzero(y == label))
+        drawn[members[: min(max(round(count), 1), max(len(members) - leave, 0))]] = True
+    return drawn
+
+
+def _require_each(y: np.ndarray, classes: list[str], least: int, purpose: str) -> None:
+    counts = np.bincount(y, minlength=len(classes))
+    if counts.min() < least:
+        raise UserError(
+            f"dataset: class '{classes[counts.argmin()]}' has {counts.min()} example(s), and needs "
+            f"{least} {purpose}. Add more, or remove the class."
+        )

@@ -1,0 +1,52 @@
+"""Where the package keeps things, and writes that happen wholly or not at all."""
+
+import json
+import os
+import uuid
+from pathlib import Path
+from typing import Any
+
+from platformdirs import user_cache_path
+
+from repro.errors import UserError
+
+PARTIAL = ".partial"  # ends the name of anything still being written
+
+
+def cache_dir() -> Path:
+    return Path(os.environ.get("REPRO_CACHE_DIR") or user_cache_path("maxout-repro"))
+
+
+def partial_name(path: Path) -> Path:
+    """A hidden sibling of `path`, to be renamed to it when whole."""
+    return path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}{PARTIAL}")
+
+
+def write_file(path: Path, content: str | bytes | memoryview, backup: Path | None = None) -> None:
+    """Replace `path` atomically. Its old content moves to `backup` once the new is on disk."""
+    partial = partial_name(path)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with partial.open("wb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+            file.flush()
+            os.fsync(file.fileno())
+        if backup and path.exists():
+            path.replace(backup)
+        partial.replace(path)
+    except OSError as error:
+        raise unwritable(path, error) from error
+    finally:
+        if partial.exists():
+            partial.unlink()
+
+
+def write_json(path: Path, value: Any) -> None:
+    write_file(path, json.dumps(value, indent=1, allow_nan=False) + "\n")
+
+
+def unwritable(path: Path, error: OSError, key: str = "output_dir") -> UserError:
+    return UserError(
+        f"Cannot write {path}: {error.strerror}. Make room or allow writing there, "
+        f"or choose another place with {key}."
+    )

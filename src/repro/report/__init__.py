@@ -1,0 +1,1 @@
+"""From run folders to verdicts, tables, figures and one page. Never trains."""

@@ -1,0 +1,91 @@
+"""Runs side by side: what differs between them, and their means over seeds."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from repro.report.statistics import Estimate, range_text
+from repro.runs.store import Run
+from repro.text import columns, percent
+
+# These have no part in a run's result.
+_INCIDENTAL = (
+    "name", "data_dir", "output_dir", "wandb.", "dataset.", "trainer.device", "trainer.threads",
+    "trainer.fast", "trainer.score_test", "trainer.checkpoint_seconds",
+)  # fmt: skip
+
+
+def deciding_settings(run: Run) -> dict[str, Any]:
+    return {k: v for k, v in run.settings.items() if not k.startswith(_INCIDENTAL)}
+
+
+def differing_keys(runs: Sequence[Run]) -> list[str]:
+    """The fewest keys that tell the runs apart, preferring those that were typed.
+
+    So runs of two experiments differ in `experiment`, not in each of the values that it selects.
+    """
+    settings = [deciding_settings(run) for run in runs]
+    typed = {word.lstrip("+~").split("=")[0] for run in runs for word in run.overrides}
+    keys = {key: None for values in settings for key in values}
+    chosen, classes = (
+        [],
+        [0] * len(runs),
+    )  # runs that the chosen keys cannot tell apart share a class
+    for key in sorted(
+        keys, key=lambda k: (k == "seed", k != "experiment", k not in typed, "." in k)
+    ):
+        values = [_hashable(run_settings.get(key)) for run_settings in settings]
+        pairs = list(zip(classes, values, strict=True))
+        numbers = {pair: number for number, pair in enumerate(set(pairs))}
+        if len(numbers) > len(set(classes)) or (key in typed and len(set(values)) > 1):
+            chosen.append(key)
+            classes = [numbers[pair] for pair in pairs]
+    return chosen
+
+
+@dataclass(frozen=True)
+class Group:
+    """Runs that differ in their seed alone."""
+
+    values: dict[str, Any]
+    runs: list[Run]
+
+    def estimate(self, metric: str) -> Estimate:
+        results = [run.result for run in self.runs if run.status == "completed"]
+        return Estimate.of([r[metric] for r in results if r.get(metric) is not None])
+
+    @property
+    def left_out(self) -> str:
+        counts = Counter(run.status for run in self.runs if run.status != "completed")
+        return ", ".join(f"{count} {status}" for status, count in sorted(counts.items()))
+
+
+def group_over_seeds(runs: Iterable[tuple[Run, dict[str, Any]]]) -> list[Group]:
+    """Each run comes with the values that set it apart. The best on validation data come first."""
+    groups: dict[str, Group] = {}
+    for run, values in runs:
+        shared = {key: value for key, value in values.items() if key != "seed"}
+        groups.setdefault(json.dumps(shared, sort_keys=True), Group(shared, [])).runs.append(run)
+
+    def rank(group: Group) -> float:
+        mean = group.estimate("valid_error").mean
+        return 2 if mean is None else mean
+
+    return sorted(groups.values(), key=rank)
+
+
+def groups_text(groups: list[Group]) -> str:
+    keys = list({key: None for group in groups for key in group.values})
+    rows = []
+    for group in groups:
+        valid, test = group.estimate("valid_error"), group.estimate("test_error")
+        figures = [percent(valid.mean), range_text(valid.interval), percent(test.mean)]
+        figures += [range_text(test.interval), str(max(valid.n, test.n)), group.left_out]
+        rows.append([*(group.values.get(key) for key in keys), *figures])
+    return columns([*keys, "valid", "95% interval", "test", "95% interval", "n", "left out"], rows)
+
+
+def _hashable(value: Any) -> Any:
+    return str(value) if isinstance(value, list) else value

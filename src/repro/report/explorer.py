@@ -1,0 +1,89 @@
+"""The data behind the page's run explorer and its plots of sweeps."""
+
+import base64
+import shlex
+from typing import Any
+
+from repro.errors import UserError
+from repro.report.compare import deciding_settings, differing_keys
+from repro.report.statistics import t_quantile
+from repro.runs.folder import Row
+from repro.runs.identity import digest
+from repro.runs.schema import flatten
+from repro.runs.store import Run, Store
+from repro.studies.sweep import saved_sweeps
+
+CURVES = ("valid/error", "train/error", "valid/loss", "train/loss", "former_valid/error", "lr")
+MOST_POINTS = 150  # of a curve; the run's folder keeps them all
+
+
+def explorer_data(store: Store) -> dict[str, Any]:
+    runs = store.runs()
+    # Most settings are the same in most runs, so each run carries only those that are not.
+    common = runs[0].settings if runs else {}
+    entries = [_entry(run, common, store) for run in runs]
+    largest_group = max((len({run.config["seed"] for run in runs}), 2))
+    return {
+        "common": common,
+        "keys": differing_keys(runs),
+        "curves": CURVES,
+        "t": [t_quantile(degrees) for degrees in range(1, largest_group + 1)],
+        "runs": entries,
+        "sweeps": [sweep.dump() for sweep in saved_sweeps(store)],
+    }
+
+
+def repeat_command(run: Run) -> str:
+    return shlex.join(
+        ["repro", "train", "--from", run.id, f"output_dir={run.config.get('output_dir')}"]
+    )
+
+
+def _entry(run: Run, common: dict[str, Any], store: Store) -> dict[str, Any]:
+    result, settings = run.result, run.settings
+    shared = {key: value for key, value in deciding_settings(run).items() if key != "seed"}
+    entry = {
+        "id": run.id,
+        "name": run.name,
+        "status": run.status,
+        "message": result.get("message"),
+        "valid_error": result.get("valid_error"),
+        "test_error": result.get("test_error"),
+        "group": digest(shared),
+        "settings": {
+            k: settings.get(k) for k in common | settings if settings.get(k) != common.get(k)
+        },
+        "provenance": flatten({k: result.get(k) for k in ("parameters", "weights_sha256")})
+        | flatten(result.get("provenance", {})),
+        "phases": result.get("phases", []),
+        "typed": shlex.join(["repro", "train", *run.overrides]),
+        "command": repeat_command(run),
+    }
+    try:
+        entry |= _curves(run.folder.rows())
+        entry["evaluation"] = run.folder.read_json("evaluation.json")
+        if (strip := run.folder / "mistakes.png").exists():
+            entry["mistakes"] = base64.b64encode(strip.read_bytes()).decode()
+    except UserError as error:
+        store.skip(str(error))
+    return entry
+
+
+def _curves(rows: list[Row]) -> dict[str, Any]:
+    if not rows:
+        return {}
+    stride = -(-len(rows) // MOST_POINTS)
+    kept = sorted({*range(0, len(rows), stride), len(rows) - 1})
+    return {
+        "reached": f"{rows[-1]['phase']}, epoch {rows[-1]['epoch']}",
+        "epochs": [index + 1 for index in kept],
+        "curves": {
+            name: [_short(rows[index].get(name)) for index in kept]
+            for name in CURVES
+            if name in rows[0] or name in rows[-1]
+        },
+    }
+
+
+def _short(value: Any) -> float | None:
+    return float(f"{value:.4g}") if isinstance(value, int | float) else None

@@ -1,0 +1,72 @@
+"""A table as Markdown, LaTeX or CSV. Whatever a cell holds stays text."""
+
+import csv
+import io
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from repro.text import columns
+
+_LATEX = {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",  # after a line's end it would open an argument
+    "*": "{*}",
+    "\n": " ",
+} | {character: "\\" + character for character in "&%$#_{}"}
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    notes: Sequence[str] = field(default_factory=list)
+
+    def text(self) -> str:
+        return "\n\n".join(
+            filter(None, [self.title, columns(self.header, self.rows), "\n".join(self.notes)])
+        )
+
+    def markdown(self) -> str:
+        header, *rows = (" | ".join(map(_markdown, row)) for row in (self.header, *self.rows))
+        lines = [f"| {line} |" for line in (header, " | ".join("---" for _ in self.header), *rows)]
+        notes = [f"- {_markdown(note)}" for note in self.notes]
+        return "\n".join([f"**{_markdown(self.title)}**", "", *lines, "", *notes]).rstrip() + "\n"
+
+    def latex(self) -> str:
+        """Needs the booktabs package."""
+        header, *rows = (" & ".join(map(_latex, row)) + r" \\" for row in (self.header, *self.rows))
+        caption = " ".join(map(_latex, [f"{self.title}.", *self.notes]))
+        lines = [r"\begin{table}", r"\centering\footnotesize", rf"\caption{{{caption}}}"]
+        lines += [
+            rf"\begin{{tabular}}{{{'l' * len(self.header)}}}",
+            r"\toprule",
+            header,
+            r"\midrule",
+        ]
+        return "\n".join([*lines, *rows, r"\bottomrule", r"\end{tabular}", r"\end{table}", ""])
+
+
+def to_csv(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(_inert, row) for row in (header, *rows))
+    return text.getvalue()
+
+
+def _inert(cell: object) -> object:
+    """A spreadsheet takes text that starts with one of these for a formula."""
+    return f"'{cell}" if isinstance(cell, str) and re.match(r"\s*[=+\-@]|[\t\r]", cell) else cell
+
+
+def _markdown(text: str) -> str:
+    return re.sub(r"[\\`*|<>\[\]&$~]|(?<!\w)_|_(?!\w)", r"\\\g<0>", " ".join(text.split()))
+
+
+def _latex(text: str) -> str:
+    return "".join(_LATEX.get(character, character) for character in text)

@@ -1,0 +1,76 @@
+// One run in full: curves, confusion matrix, mistakes, config and provenance.
+function showRun(run) {
+  const dialog = byId("run");
+  const curves = (kind) => {
+    const names = ["valid", "train", "former_valid"].map((part) => `${part}/${kind}`);
+    return chart(names.map((label) => ({ label, points: curve(run, label) })), EPOCHS, metricAxis(kind, true), 230);
+  };
+  const part = (title, ...content) => html("div", {}, html("h3", {}, title), ...content);
+  const results = [
+    run.valid_error != null && `Validation error ${percent(run.valid_error)}.`,
+    run.test_error != null && `Test error ${percent(run.test_error)}.`,
+    ...run.phases.map((p) => `Phase ${p.phase}: ${p.epochs} epochs${p.best_epoch ? `, the best being ${p.best_epoch}` : ""} (${p.stopped}).`),
+    run.status !== "completed" && run.reached && `It has reached ${run.reached}.`,
+    run.message,
+  ];
+  dialog.replaceChildren(
+    html("button", { class: "close", onclick: () => dialog.close() }, "Close"),
+    html("h2", {}, run.name),
+    html("p", {}, badge(run.status), " ", html("code", {}, run.id), " ", results.filter(Boolean).join(" ")),
+    html("div", { class: "panels" },
+      curves("error"),
+      curves("loss"),
+      run.evaluation && part("Confusion on the test set", confusion(run.evaluation)),
+      run.evaluation && run.mistakes && part("Most confident mistakes", mistakes(run))),
+    part("To repeat it", html("pre", {}, run.command), html("pre", {}, run.typed)),
+    html("div", { class: "panels" },
+      part("Provenance", facts(Object.entries(run.provenance).filter(([, value]) => value != null))),
+      part("Config", facts(allSettings(run)))));
+  if (!dialog.open) dialog.showModal();
+  dialog.scrollTop = 0;
+}
+
+const facts = (pairs) =>
+  html("table", { class: "facts" }, pairs.map(([key, value]) => html("tr", {}, html("td", {}, key), html("td", {}, shown(value)))));
+
+function confusion({ classes, confusion: cells }) {
+  const labelled = classes.length <= 20;
+  const short = classes.map((name) => name.slice(0, 11));
+  const longest = Math.max(...short.map((name) => name.length));
+  const edge = 22 + (labelled ? 7 * longest : 0);
+  const size = 340 / classes.length;
+  // The diagonal would drown the mistakes, so each has its own scale.
+  const most = (right) => Math.max(1, ...cells.filter(([a, b]) => (a === b) === right).map((cell) => cell[2]));
+  const scale = { true: most(true), false: most(false) };
+  const middle = (index) => edge + (index + 0.5) * size;
+  const text = (attributes, words) => svg("text", { "font-size": 11, "dominant-baseline": "central", ...attributes }, words);
+  return svg("svg", { class: "confusion", viewBox: `0 0 ${edge + 342} ${edge + 342}`, role: "img", "aria-label": "Confusion matrix" },
+    text({ x: edge + 170, y: 7, "text-anchor": "middle" }, "predicted"),
+    text({ transform: `translate(7 ${edge + 170}) rotate(-90)`, "text-anchor": "middle" }, "true"),
+    svg("rect", { x: edge, y: edge, width: 340, height: 340, fill: "var(--panel)" }),
+    labelled && short.map((name, i) => [
+      text({ x: edge - 4, y: middle(i), "text-anchor": "end" }, name),
+      text(longest > 2 ? { transform: `translate(${middle(i)} ${edge - 4}) rotate(-90)` } : { x: middle(i), y: edge - 8, "text-anchor": "middle" }, name),
+    ]),
+    cells.map(([label, predicted, count]) =>
+      svg("g", {},
+        svg("rect", {
+          x: edge + predicted * size, y: edge + label * size, width: size, height: size,
+          fill: label === predicted ? "var(--c0)" : "var(--c1)",
+          opacity: 0.08 + (labelled ? 0.45 : 0.9) * (count / scale[label === predicted]),
+        }),
+        classes.length <= 12 && text({ x: middle(predicted), y: middle(label), "text-anchor": "middle" }, String(count)),
+        svg("title", {}, `${classes[label]} taken for ${classes[predicted]}: ${count}`))));
+}
+
+function mistakes({ evaluation: { classes, mistakes: worst }, mistakes: strip }) {
+  // The pictures lie side by side in one PNG, and each view shows its own stretch of it.
+  const picture = (index) =>
+    svg("svg", { viewBox: `${index} 0 1 1`, role: "img" },
+      svg("image", { href: `data:image/png;base64,${strip}`, width: worst.length, height: 1, preserveAspectRatio: "none" }));
+  return html("div", { class: "mistakes" }, worst.map((mistake, index) =>
+    html("div", { title: `Test image ${mistake.index}` },
+      picture(index),
+      html("b", {}, classes[mistake.label]), ` taken for ${classes[mistake.predicted]}`,
+      html("div", { class: "quiet" }, `${(100 * mistake.confidence).toFixed(1)}% sure`))));
+}

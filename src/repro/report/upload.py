@@ -1,0 +1,49 @@
+"""A study's table, figures and verdicts, as one W&B run beside its training runs."""
+
+import logging
+
+from repro.errors import describe
+from repro.report.tables import scoreboard, study_table
+from repro.report.verdicts import Findings
+from repro.runs import mirror
+from repro.runs.config import Wandb
+from repro.runs.store import Store
+
+log = logging.getLogger(__name__)
+
+JOB_TYPE = "verdicts"
+TABLE, CLAIMS, FIGURES = "study/table", "study/claims", "study/figures"
+
+
+def log_study(findings: Findings, store: Store, settings: Wandb) -> bool:
+    """Whether it reached the service. The report must have been written."""
+    name = findings.plan.name
+    try:
+        if (mode := mirror.choose_mode(settings)) == "disabled":
+            return False
+        import wandb
+
+        run = mirror.start(
+            settings,
+            mode,
+            str(store.root),
+            name=f"{name}-verdicts",
+            group=name,
+            job_type=JOB_TYPE,
+            config=findings.plan.dump(include={"name", "budget", "changes"}),
+        )
+        online = not run.offline
+        try:
+            for key, table in ((TABLE, study_table(findings)), (CLAIMS, scoreboard([findings]))):
+                run.summary[key] = wandb.Table(
+                    list(table.header), [list(row) for row in table.rows]
+                )
+            if pictures := sorted((store.root / "report" / "figures").glob(f"{name}_*.png")):
+                run.log({FIGURES: [wandb.Image(str(path), caption=path.stem) for path in pictures]})
+            run.summary.update({f"verdict/{j.claim.id}": j.verdict for j in findings.judgements})
+        finally:
+            mirror.finish(run)
+        return online
+    except Exception as error:
+        log.warning("W&B failed (%s). The report is safe in its folder.", describe(error))
+        return False

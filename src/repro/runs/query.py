@@ -1,0 +1,76 @@
+"""Choosing and ordering runs by their settings and results."""
+
+import operator
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from repro.errors import UserError, suggest
+from repro.runs.store import Run, Store
+
+_TEST = re.compile(r"([\w./]+)\s*(!=|<=|>=|==|=|<|>)\s*(.*)", re.DOTALL)
+_ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+
+
+def fields(run: Run) -> dict[str, Any]:
+    result = {key: run.result.get(key) for key in ("valid_error", "test_error", "parameters")}
+    provenance = {key: run.result.get("provenance", {}).get(key) for key in ("seconds", "ended")}
+    return (
+        run.settings | result | provenance | {"id": run.id, "name": run.name, "status": run.status}
+    )
+
+
+def select(store: Store, words: Sequence[str]) -> list[Run]:
+    """Words that are not tests name runs. With none of those, every run is tested."""
+    tests = [test for word in words if (test := _TEST.fullmatch(word))]
+    named = {store.find(word).path: store.find(word) for word in words if not _TEST.fullmatch(word)}
+    runs = [Run.read(folder) for folder in named.values()] if named else store.runs()
+    for test in tests:
+        _require_known(test[1], runs)
+    passes = [(test[1], _predicate(*test.groups())) for test in tests]
+    return [run for run in runs if all(holds(fields(run).get(key)) for key, holds in passes)]
+
+
+def sort(runs: list[Run], key: str, reverse: bool = False) -> list[Run]:
+    """Runs without the key come last, in either direction."""
+    _require_known(key, runs)
+    valued = [(fields(run).get(key), run) for run in runs]
+    present = [pair for pair in valued if pair[0] is not None]
+    present.sort(key=lambda p: (0, p[0]) if _is_number(p[0]) else (1, str(p[0])), reverse=reverse)
+    return [run for _, run in present] + [run for value, run in valued if value is None]
+
+
+def _predicate(key: str, comparison: str, text: str) -> Callable[[Any], bool]:
+    if order := _ORDERS.get(comparison):
+        if (bound := _number(text)) is None:
+            raise UserError(f"{key}{comparison}{text}: needs a number, such as 0.02 or 2%.")
+        return lambda value: _is_number(value) and order(value, bound)
+
+    def equal(value: Any, wanted: str) -> bool:
+        if isinstance(value, list):
+            return any(equal(item, wanted) for item in value)
+        if _is_number(value):
+            return bool(value == _number(wanted))
+        return wanted == (
+            value if isinstance(value, str) else str(value).lower().replace("none", "null")
+        )
+
+    return lambda value: (
+        any(equal(value, w) for w in (text, *text.split(","))) != (comparison == "!=")
+    )
+
+
+def _require_known(key: str, runs: list[Run]) -> None:
+    if runs and not any(key in fields(run) for run in runs):
+        raise UserError(f"{key}: no run has this key. {suggest(key, fields(runs[0]))}")
+
+
+def _is_number(value: Any) -> bool:
+    return type(value) in (int, float)
+
+
+def _number(text: str) -> float | None:
+    try:
+        return float(text[:-1]) / 100 if text.endswith("%") else float(text)
+    except ValueError:
+        return None

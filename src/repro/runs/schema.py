@@ -1,0 +1,95 @@
+"""The base of every typed section of a config, and its error messages."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from repro.errors import UserError, suggest
+
+Count = Annotated[int, Field(ge=1)]
+Positive = Annotated[float, Field(gt=0)]
+NonNegative = Annotated[float, Field(ge=0)]
+Probability = Annotated[float, Field(ge=0, lt=1)]
+
+
+class Section(BaseModel):
+    """Refuses unknown keys and wrong types."""
+
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True, allow_inf_nan=False)
+
+    @classmethod
+    def parse(cls, values: Mapping[str, Any], key: str = "") -> Self:
+        """`key` is where `values` lie in the whole config."""
+        try:
+            return cls.model_validate(normalise(values))
+        except ValidationError as error:
+            raise UserError("\n".join(_explain(key, e) for e in error.errors())) from error
+
+    def dump(self, **options: Any) -> dict[str, Any]:
+        return normalise(self.model_dump(by_alias=True, **options))
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, values: Any) -> Any:
+        if isinstance(values, dict) and cls.model_config["extra"] == "forbid":
+            known = [field.alias or name for name, field in cls.model_fields.items()]
+            for name in values:
+                if name not in known:
+                    raise _UnknownKey(str(name), suggest(str(name), known))
+        return values
+
+
+class Target(Section):
+    """Names a class or function. Keys beyond the declared ones are its arguments."""
+
+    model_config = ConfigDict(extra="allow")
+
+    target: str = Field(alias="_target_")
+
+    def spec(self) -> dict[str, Any]:
+        return {"_target_": self.target, **(self.model_extra or {})}
+
+
+def normalise(value: Any) -> Any:
+    """Leave nulls out and write 1.0 as 1, so that equal settings look equal."""
+    if isinstance(value, Mapping):
+        return {key: normalise(item) for key, item in value.items() if item is not None}
+    if isinstance(value, list | tuple):
+        return [normalise(item) for item in value]
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    return value
+
+
+def flatten(value: Any, key: str = "") -> dict[str, Any]:
+    """Every leaf under the dotted key that would override it."""
+    if isinstance(value, Mapping):
+        children = list(value.items())
+    elif isinstance(value, list) and any(isinstance(item, Mapping) for item in value):
+        children = list(enumerate(value))
+    else:
+        return {key: value}
+    leaves: dict[str, Any] = {}
+    for name, child in children:
+        leaves |= flatten(child, f"{key}.{name}" if key else str(name))
+    return leaves
+
+
+class _UnknownKey(ValueError):
+    pass
+
+
+def _explain(prefix: str, error: Any) -> str:
+    path = [prefix, *map(str, error["loc"])]
+    cause = error.get("ctx", {}).get("error")
+    if isinstance(cause, _UnknownKey):
+        path.append(cause.args[0])
+        text = f"there is no such key. {cause.args[1]}"
+    elif cause is not None:
+        text = str(cause)
+    elif error["type"] == "missing":
+        text = "has no value. Give it one."
+    else:
+        text = f"{error['msg'].removeprefix('Input ')}, not {error['input']!r}."
+    return f"{'.'.join(filter(None, path))}: {text}".removeprefix(": ")

@@ -1,0 +1,111 @@
+"""An output folder: its runs, and the records of the studies and sweeps that asked for them."""
+
+import json
+import logging
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from repro.errors import UserError
+from repro.runs.config import run_name
+from repro.runs.folder import RunFolder, Unreadable
+from repro.runs.schema import flatten
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Run:
+    """What a folder said of its run when it was read."""
+
+    folder: RunFolder
+    config: dict[str, Any]
+    result: dict[str, Any]
+    name: str
+    status: str  # the result's, or else "running" or "interrupted"
+
+    @classmethod
+    def read(cls, folder: RunFolder) -> "Run":
+        result, config = folder.result(), folder.config()
+        status = result.get("status") or ("running" if folder.running() else "interrupted")
+        sections = ("origin", "trainer", "wandb")
+        if "seed" not in config or not all(isinstance(config.get(s), dict) for s in sections):
+            raise Unreadable(f"{folder / 'config.yaml'} is damaged (it is incomplete).")
+        return cls(folder, config, result, run_name(config), status)
+
+    @property
+    def id(self) -> str:
+        return self.folder.id
+
+    @property
+    def overrides(self) -> list[str]:
+        return list(self.config["origin"].get("overrides", []))
+
+    @cached_property
+    def settings(self) -> dict[str, Any]:
+        """Every value by its dotted key, and every chosen option by its group's name."""
+        origin = self.config["origin"]
+        values = {key: value for key, value in self.config.items() if key != "origin"}
+        return origin.get("presets", {}) | {"data": origin.get("data")} | flatten(values)
+
+
+class Store:
+    def __init__(self, root: Path | str) -> None:
+        self.root = Path(root).expanduser()
+        self.skipped: list[str] = []  # why each unreadable folder or record was passed over
+
+    def folder(self, run_id: str) -> RunFolder:
+        return RunFolder(self.root / "runs" / run_id)
+
+    def ids(self) -> list[str]:
+        folders = (self.root / "runs").glob("[!.]*/")
+        return sorted(path.name for path in folders)
+
+    def run(self, run_id: str) -> Run | None:
+        """None if the run was never started or cannot be read."""
+        folder = self.folder(run_id)
+        try:
+            return Run.read(folder) if folder.path.is_dir() else None
+        except UserError as error:
+            self.skip(str(error))
+            return None
+
+    def runs(self) -> list[Run]:
+        return [run for run_id in self.ids() if (run := self.run(run_id))]
+
+    def find(self, reference: str | Path) -> RunFolder:
+        """The run with this folder, id or unique start of an id."""
+        path = Path(reference).expanduser()
+        if (path / "config.yaml").is_file():
+            return RunFolder(path.resolve())
+        matches = [run_id for run_id in self.ids() if run_id.startswith(str(reference))]
+        if len(matches) == 1:
+            return self.folder(matches[0])
+        if matches:
+            raise UserError(
+                f"'{reference}' starts {len(matches)} ids, such as {' and '.join(matches[:2])}. "
+                "Give more of it."
+            )
+        raise UserError(
+            f"'{reference}' is neither a run's folder nor the start of an id in "
+            f"{self.root / 'runs'}. List the runs with `repro runs`, or give output_dir=FOLDER."
+        )
+
+    def record(self, kind: str, name: str) -> Path:
+        """Where the plan of a study ("studies") or the jobs of a sweep ("sweeps") are written."""
+        return self.root / kind / f"{name}.json"
+
+    def records(self, kind: str) -> dict[Path, Any]:
+        records = {}
+        for path in sorted((self.root / kind).glob("[!.]*.json")):
+            try:
+                records[path] = json.loads(path.read_bytes())
+            except (OSError, ValueError) as error:
+                self.skip(f"{path} is damaged ({error}).")
+        return records
+
+    def skip(self, reason: str) -> None:
+        if reason not in self.skipped:
+            self.skipped.append(reason)
+            log.warning("Skipped: %s", reason)

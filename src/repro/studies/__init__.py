@@ -1,0 +1,1 @@
+"""Which runs a table or a search needs. Imports no torch."""

@@ -1,0 +1,65 @@
+"""What `repro study` asked for, written down so that a report can judge it without Hydra."""
+
+from typing import Any
+
+from repro.errors import UserError
+from repro.files import write_json
+from repro.runs.folder import FINISHED, FORMAT
+from repro.runs.schema import Section, flatten
+from repro.runs.store import Run, Store
+from repro.studies.spec import Study
+
+
+class Slot(Section):
+    """One seed of one arm."""
+
+    arm: str
+    seed: int
+    ids: list[str]  # any of these runs fills it: they differ in precision alone
+
+    def run(self, store: Store) -> Run | None:
+        runs = [run for run_id in self.ids if (run := store.run(run_id))]
+        return next((run for run in runs if run.status in FINISHED), runs[0] if runs else None)
+
+
+class Plan(Section):
+    format: int = FORMAT
+    name: str
+    study: Study
+    budget: str = "paper"
+    slots: list[Slot] = []
+    changes: list[str] = []  # to the study's own recipes and data; any makes it indicative
+    notes: list[str] = []
+    command: str = ""
+
+    def save(self, store: Store) -> None:
+        write_json(store.record("studies", self.name), self.dump())
+
+
+def saved_plans(store: Store) -> dict[str, Plan]:
+    plans = {}
+    for path, values in store.records("studies").items():
+        try:
+            plan = Plan.parse(values)
+            plans[plan.name] = plan
+        except UserError as error:
+            store.skip(f"{path} is damaged or from a later release ({str(error).splitlines()[0]})")
+    return plans
+
+
+def differences(own: dict[str, Any], actual: dict[str, Any]) -> list[str]:
+    """How one recipe departs from another, in words. Precision is shown, and is no departure."""
+    before, after = flatten(own), flatten(actual)
+    keys = [k for k in before | after if before.get(k) != after.get(k) and k != "trainer.precision"]
+    sections: dict[str, list[str]] = {}
+    for key in keys:
+        sections.setdefault(key.split(".")[0], []).append(key)
+    return [
+        change
+        for section, changed in sections.items()
+        for change in (
+            [f"{key}={after.get(key)}" for key in changed]
+            if len(changed) <= 2
+            else [f"other {section}"]
+        )
+    ]

@@ -1,0 +1,36 @@
+"""The record of a sweep or search: which run had which values."""
+
+from typing import Any
+
+from repro.errors import UserError
+from repro.files import write_json
+from repro.runs.folder import FORMAT
+from repro.runs.schema import Section
+from repro.runs.store import Store
+
+
+class Point(Section):
+    id: str
+    values: dict[str, Any]
+    stage: int | None = None  # of a search
+
+
+class Sweep(Section):
+    format: int = FORMAT
+    name: str
+    command: str
+    points: list[Point]
+    winner: str | None = None  # the command that trains a search's best values
+
+    def save(self, store: Store) -> None:
+        write_json(store.record("sweeps", self.name), self.dump())
+
+
+def saved_sweeps(store: Store) -> list[Sweep]:
+    sweeps = []
+    for path, values in store.records("sweeps").items():
+        try:
+            sweeps.append(Sweep.parse(values))
+        except UserError as error:
+            store.skip(f"{path} is damaged or from a later release ({str(error).splitlines()[0]})")
+    return sweeps

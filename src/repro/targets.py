@@ -1,0 +1,71 @@
+"""Turning a `_target_` and its keys into an object, with messages that name the key at fault."""
+
+import functools
+import inspect
+import pkgutil
+import typing
+from collections.abc import Callable, Mapping
+from types import NoneType, UnionType
+from typing import Any
+
+from repro.errors import UserError, suggest
+
+_PLAIN = {int: "a whole number", float: "a number", bool: "true or false", str: "text"}
+
+
+def resolve(key: str, target: str) -> Callable[..., Any]:
+    try:
+        found: Callable[..., Any] = pkgutil.resolve_name(target)
+    except (ImportError, AttributeError, ValueError, SyntaxError) as error:
+        raise UserError(
+            f"{key}._target_: cannot import '{target}' ({error}). Check the spelling, and that "
+            "its module is installed or lies in the current folder or in --config-dir."
+        ) from error
+    if not callable(found):
+        raise UserError(f"{key}._target_: '{target}' is not a class or function. Name one.")
+    return found
+
+
+def bind(key: str, spec: Mapping[str, Any]) -> functools.partial[Any]:
+    """The target of `spec` with its arguments checked and attached. `key` is where `spec` lies."""
+    target = resolve(key, spec["_target_"])
+    parameters = inspect.signature(target).parameters
+    takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
+    arguments = {}
+    for name, value in spec.items():
+        if name == "_target_":
+            continue
+        if name in parameters:
+            value = _checked(f"{key}.{name}", value, parameters[name].annotation)
+        elif not takes_any:
+            raise UserError(
+                f"{key}.{name}: {spec['_target_']} has no such key. {suggest(name, parameters)}"
+            )
+        nested = isinstance(value, Mapping) and "_target_" in value
+        arguments[name] = build(f"{key}.{name}", value) if nested else value
+    return functools.partial(target, **arguments)
+
+
+def build(key: str, spec: Mapping[str, Any], *args: Any) -> Any:
+    make = bind(key, spec)
+    try:
+        return make(*args)
+    except (TypeError, ValueError) as error:
+        raise UserError(f"{key}: {error}") from error
+
+
+def _checked(key: str, value: Any, annotation: Any) -> Any:
+    """`value` as the plain type that `annotation` asks for, if it asks for one."""
+    is_union = typing.get_origin(annotation) in (UnionType, typing.Union)
+    wanted = [t for t in typing.get_args(annotation) if is_union and t is not NoneType]
+    wanted = wanted or [annotation]
+    if type(value) in wanted or not any(t in _PLAIN for t in wanted):
+        return value
+    if type(value) is int and float in wanted:
+        return float(value)
+    if type(value) is int and str in wanted:  # a folder called 2024
+        return str(value)
+    if isinstance(value, list | Mapping) and not all(t in _PLAIN for t in wanted):
+        return value
+    kinds = " or ".join(_PLAIN[t] for t in wanted if t in _PLAIN)
+    raise UserError(f"{key}: must be {kinds}, not {value!r}.")

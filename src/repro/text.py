@@ -1,0 +1,44 @@
+"""Numbers and tables for people to read."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+
+def duration(seconds: float) -> str:
+    for limit, unit, size in ((100, "s", 1), (6000, "min", 60)):
+        if seconds < limit:
+            return f"{max(seconds / size, 1):.0f} {unit}"
+    return f"{seconds / 3600:.1f} h" if seconds < 72 * 3600 else f"{seconds / 86400:.0f} days"
+
+
+def percent(fraction: float | None) -> str:
+    return "" if fraction is None else f"{fraction:.2%}"
+
+
+def columns(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
+    """A plain table that survives a pipe: nothing is wrapped or cut."""
+    cells = [
+        [printable("" if cell is None else str(cell)) for cell in row] for row in (header, *rows)
+    ]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    cells.insert(1, ["-" * width for width in widths])
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+
+
+def printable(text: str) -> str:
+    """With control characters spelt out, so that a name cannot steer the terminal."""
+    return (
+        text
+        if text.isprintable()
+        else "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+    )
+
+
+def result_text(result: Mapping[str, Any]) -> str:
+    if result["status"] != "completed":
+        return f"{result['status']}. {result.get('message', '')}".strip()
+    errors = [
+        (name, result[f"{key}_error"]) for name, key in (("validation", "valid"), ("test", "test"))
+    ]
+    found = [f"{name} error {percent(error)}" for name, error in errors if error is not None]
+    return ", ".join(["completed", *found]) + "."

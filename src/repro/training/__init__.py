@@ -1,0 +1,1 @@
+"""From a config to a run folder. Knows nothing of studies or reports."""

@@ -1,0 +1,71 @@
+"""Saving and loading tensors: atomically, checked, and with `weights_only`."""
+
+import hashlib
+import io
+import logging
+import pickle
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import nn
+
+from repro.files import write_file
+from repro.runs.folder import FORMAT, NewerFormat, RunFolder, Unreadable
+
+log = logging.getLogger(__name__)
+
+
+def save(path: Path, content: dict[str, Any], backup: Path | None = None) -> None:
+    buffer = io.BytesIO()
+    torch.save({"format": FORMAT} | content, buffer)
+    write_file(path, buffer.getbuffer(), backup)
+
+
+def load(path: Path) -> dict[str, Any]:
+    try:
+        with zipfile.ZipFile(path) as archive:  # torch.load does not look at the checksums
+            if member := archive.testzip():
+                raise zipfile.BadZipFile(f"{member} fails its checksum")
+        content: dict[str, Any] = torch.load(path, map_location="cpu", weights_only=True)
+        version = content["format"]
+    except (
+        zipfile.BadZipFile,
+        pickle.UnpicklingError,
+        OSError,
+        RuntimeError,
+        ValueError,
+        KeyError,
+        EOFError,
+    ) as error:
+        raise Unreadable(f"{path} is damaged ({str(error).splitlines()[0]}).") from error
+    if version > FORMAT:
+        raise NewerFormat(f"{path} has format {version}. Upgrade maxout-repro to open it.")
+    return content
+
+
+def latest(folder: RunFolder) -> dict[str, Any] | None:
+    for path in folder.checkpoints:
+        if path.exists():
+            try:
+                return load(path)
+            except Unreadable as error:
+                log.warning("%s Going back to what came before it.", error)
+                path.unlink()  # or the next save would keep it in place of the sound one
+    return None
+
+
+def weights_of(module: nn.Module) -> dict[str, torch.Tensor]:
+    """A copy on the CPU, in the plain layout."""
+    return {
+        name: value.to("cpu", memory_format=torch.contiguous_format, copy=True)
+        for name, value in module.state_dict().items()
+    }
+
+
+def sha256(weights: dict[str, torch.Tensor]) -> str:
+    total = hashlib.sha256()
+    for name in sorted(weights):
+        total.update(name.encode() + weights[name].numpy().tobytes())
+    return total.hexdigest()

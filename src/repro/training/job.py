@@ -1,0 +1,208 @@
+"""The life of one run: skip it, resume it or start it, and record how it ended."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from typing import Any
+
+import torch
+
+from repro import kernels
+from repro.errors import UserError, describe
+from repro.runs.config import RunConfig, run_name
+from repro.runs.folder import FINISHED, NewerFormat, RunFolder, Unreadable
+from repro.runs.identity import first_phase_id, run_id
+from repro.runs.mirror import Mirror
+from repro.runs.provenance import software
+from repro.runs.store import Store
+from repro.signals import stop_requests
+from repro.training import checkpoint, hardware
+from repro.training.display import Display
+from repro.training.loop import Diverged, Trainer
+from repro.training.protocols import phase_count
+from repro.training.scoring import score
+from repro.training.setup import load_images, set_up
+from repro.training.trained import Classifier
+
+log = logging.getLogger(__name__)
+
+
+def folder_of(config: RunConfig) -> RunFolder:
+    return Store(config.output_dir).folder(run_id(config))
+
+
+def is_done(config: RunConfig, folder: RunFolder) -> bool:
+    """Whether the folder already holds all that the config asks for."""
+    result = _result_or_nothing(folder)
+    if config.force or result.get("status") not in FINISHED:
+        return False
+    unscored = result["status"] == "completed" and result["test_error"] is None
+    return not (unscored and config.trainer.score_test)
+
+
+def train(config: RunConfig, wait: bool = False, bar: bool = True) -> dict[str, Any]:
+    """Bring a settled config's run to its end, and return its result, a failed one included.
+
+    Raises Interrupted after a signal, and Busy if another process has the run and not `wait`.
+    """
+    folder = folder_of(config)
+    if is_done(config, folder):
+        log.info("This run is already finished. force=true trains it again.")
+        return folder.result()
+    folder.create(config)
+    device = hardware.choose_device(config.trainer.device)
+    with folder.locked(wait), hardware.configured(config.trainer, device):
+        with suppress(Unreadable):
+            folder.config()  # refuses a newer format
+        if is_done(config, folder):  # by the process that we waited for
+            return folder.result()
+        if config.force:
+            folder.clear()
+        with _logging_to(folder):
+            result = _result_or_nothing(folder)
+            if result.get("status") == "completed" and folder.weights.exists():
+                log.info("Scoring the finished run on the test set.")
+                folder.write_result(result | {"test_error": score(config, folder)})
+                with Mirror(config, folder) as mirror:
+                    mirror.log(folder.rows())
+            else:
+                _attempt(config, folder, bar)
+        return folder.result()
+
+
+def _attempt(config: RunConfig, folder: RunFolder, bar: bool) -> None:
+    folder.forget_result()
+    folder.write_config(config)
+    trainer = None
+    with Mirror(config, folder) as mirror:
+        try:
+            setup, display = set_up(config), Display(bar)
+            with stop_requests() as stop:
+                trainer = Trainer(config, setup, folder, display, stop)
+                _announce(trainer)
+                _pick_up(trainer)
+                folder.write_rows(trainer.rows)
+                mirror.log(trainer.rows)
+                with display:
+                    trainer.run(on_epoch=mirror.log)
+                ending = _complete(trainer)
+        except Diverged:
+            assert trainer is not None
+            trainer.end_phase("diverged")
+            ending = {"status": "diverged", "message": _divergence_advice(trainer)}
+        except NewerFormat:
+            raise
+        except Exception as error:
+            log.debug("The run failed", exc_info=True)  # the traceback goes to its log alone
+            ending = {"status": "failed", "message": describe(error)}
+        try:
+            folder.write_result(_result(config, trainer) | ending)
+        except UserError as error:  # the disk is full; the first to say so says it best
+            raise UserError(ending.get("message") or str(error)) from error
+        if ending["status"] in FINISHED:
+            for path in folder.checkpoints:
+                path.unlink(missing_ok=True)
+
+
+def _pick_up(trainer: Trainer) -> None:
+    """Go on from a checkpoint, or else from the `holdout` run that is this run's first phase."""
+    config = trainer.config
+    if state := checkpoint.latest(trainer.folder):
+        trainer.load_state_dict(state)
+        log.info("Resuming in epoch %d of phase %s.", trainer.at.epoch + 1, trainer.at.phase)
+    elif phase_count(config) == 2 and not config.force:
+        twin = Store(config.output_dir).folder(first_phase_id(config))
+        with suppress(UserError):
+            result = twin.result()
+            if result.get("status") == "completed" and twin.weights.exists():
+                weights, rows = checkpoint.load(twin.weights)["network"], twin.rows()
+                trainer.adopt(weights, rows, result["phases"], result["provenance"]["seconds"])
+                log.info("Taking the first phase from run %s, which trained just that.", twin.id)
+
+
+def _announce(trainer: Trainer) -> None:
+    config, setup = trainer.config, trainer.setup
+    log.info(
+        "%s (%s): %s parameters, %s + %s examples, %s in %s",
+        run_name(config.dump()),
+        trainer.folder.id,
+        f"{_parameters(trainer):,}",
+        f"{len(setup.train):,}",
+        f"{len(setup.valid):,}",
+        setup.device,
+        config.trainer.precision,
+    )
+
+
+def _complete(trainer: Trainer) -> dict[str, Any]:
+    config, setup = trainer.config, trainer.setup
+    Classifier(setup.preprocessing, trainer.network, setup.shape, setup.classes).save(
+        trainer.folder
+    )
+    return {
+        "status": "completed",
+        "test_error": score(config, trainer.folder) if config.trainer.score_test else None,
+        "weights_sha256": checkpoint.sha256(checkpoint.weights_of(trainer.network)),
+    }
+
+
+def _divergence_advice(trainer: Trainer) -> str:
+    return (
+        f"The loss became NaN or infinite in epoch {trainer.at.epoch + 1} of phase "
+        f"{trainer.at.phase}. Try a lower rate, such as optimizer.lr="
+        f"{trainer.config.optimizer.lr / 10:.3g}, smaller initial weights, or trainer.precision=fp32."
+    )
+
+
+def _result(config: RunConfig, trainer: Trainer | None) -> dict[str, Any]:
+    device, outcomes = (
+        hardware.choose_device(config.trainer.device),
+        trainer.outcomes if trainer else [],
+    )
+    return {
+        "status": None,
+        "test_error": None,
+        "valid_error": outcomes[0].get("valid_error") if outcomes else None,
+        "parameters": trainer and _parameters(trainer),
+        "weights_sha256": None,
+        "phases": outcomes,
+        "provenance": software()
+        | {
+            "device": str(device),
+            "hardware": hardware.device_name(device),
+            "threads": torch.get_num_threads(),
+            "precision": config.trainer.precision,
+            "fast_paths": kernels.describe(),
+            "data": config.origin.data,
+            "data_fingerprint": load_images(config).fingerprint,
+            "seconds": round(trainer.seconds, 2) if trainer else 0,
+            "ended": datetime.now(UTC).isoformat(timespec="seconds"),
+        },
+    }
+
+
+def _parameters(trainer: Trainer) -> int:
+    return sum(p.numel() for p in trainer.network.parameters())
+
+
+def _result_or_nothing(folder: RunFolder) -> dict[str, Any]:
+    try:
+        return folder.result()
+    except Unreadable:
+        return {}
+
+
+@contextmanager
+def _logging_to(folder: RunFolder) -> Iterator[None]:
+    handler = logging.FileHandler(folder.log, encoding="utf-8")
+    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
+    package = logging.getLogger("repro")
+    package.setLevel(logging.DEBUG)
+    package.addHandler(handler)
+    try:
+        yield
+    finally:
+        package.removeHandler(handler)
+        with suppress(OSError):
+            handler.close()

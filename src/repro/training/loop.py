@@ -1,0 +1,230 @@
+"""The training loop. Its whole state can be saved between any two batches."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from repro.runs.config import RunConfig
+from repro.runs.folder import Row, RunFolder
+from repro.signals import Interrupted, StopRequest
+from repro.training import checkpoint, randomness
+from repro.training.build import build_network
+from repro.training.display import Display
+from repro.training.hardware import autocast, synchronize
+from repro.training.protocols import Outcome, Phase, next_phase, phase_count
+from repro.training.setup import Setup
+from repro.training.step import make_step
+
+EVALUATION_BATCH = 250
+
+
+class Diverged(Exception):
+    pass
+
+
+@dataclass
+class Position:
+    """How far the current phase has come."""
+
+    phase: str = ""
+    epoch: int = 0  # finished
+    update: int = 0
+    batch: int = 0  # finished, of the next epoch
+    pass_seconds: float = 0.0  # spent on those batches
+    best_epoch: int = 0
+    best_update: int = 0
+    best_error: float | None = None
+    target: float | None = None  # for Phase.match
+
+
+class Trainer:
+    def __init__(
+        self,
+        config: RunConfig,
+        setup: Setup,
+        folder: RunFolder,
+        display: Display,
+        stop: StopRequest,
+    ) -> None:
+        self.config, self.setup, self.folder = config, setup, folder
+        self.display, self.stop = display, stop
+        self.network = build_network(config, setup.shape, len(setup.classes)).to(setup.device)
+        self.step = make_step(config, self.network, setup.examples)
+        self.at = Position()
+        self.rows: list[Row] = []
+        self.outcomes: list[Outcome] = []
+        self.best_weights: dict[str, Tensor] = {}
+        self._began = self._saved = time.perf_counter()
+
+    @property
+    def seconds(self) -> float:
+        """Spent on this run, over all the times that it was started."""
+        return time.perf_counter() - self._began
+
+    def run(self, on_epoch: Callable[[list[Row]], None]) -> None:
+        """Train what is left. The network then holds the weights that the protocol tests."""
+        while len(self.outcomes) < phase_count(self.config):
+            phase = next_phase(self.config, self.setup, self.outcomes)
+            if self.at.phase != phase.name:
+                self._begin(phase)
+            while not (reason := self._reason_to_stop(phase)):
+                self.rows.append(self._epoch(phase))
+                self.save()
+                self.folder.write_rows(self.rows)
+                self.display.epoch(self.rows[-1])
+                on_epoch(self.rows)
+            self.end_phase(reason)
+            if phase.patience:
+                self.network.load_state_dict(self.best_weights)
+
+    def _begin(self, phase: Phase) -> None:
+        at = Position(phase.name)
+        if phase.match:
+            at.target = self._evaluate(self.setup.train, phase.match == "dropout_loss")[0]
+        if phase.patience and self.outcomes:  # the weights that it starts from may stay the best
+            at.best_error = self.outcomes[0]["valid_error"]
+        self.best_weights = checkpoint.weights_of(self.network) if phase.patience else {}
+        if phase.fresh:
+            initial = build_network(self.config, self.setup.shape, len(self.setup.classes))
+            self.network.load_state_dict(initial.state_dict())
+        self.step = make_step(self.config, self.network, self.setup.examples)  # velocities at 0
+        self.at = at
+
+    def _reason_to_stop(self, phase: Phase) -> str | None:
+        at = self.at
+        if at.target is not None and at.epoch:
+            if self.rows[-1][f"former_valid/{phase.match}"] <= at.target:
+                return "matched"
+        if phase.patience and at.epoch - at.best_epoch >= phase.patience:
+            return "patience"
+        return "limit" if at.epoch == phase.limit else None
+
+    def end_phase(self, reason: str) -> None:
+        at = self.at
+        outcome: Outcome = {"phase": at.phase, "stopped": reason, "epochs": at.epoch}
+        if at.best_error is not None:
+            outcome |= {"best_epoch": at.best_epoch, "best_update": at.best_update}
+            outcome["valid_error"] = at.best_error
+        if at.target is not None:
+            outcome["target_loss"] = at.target
+        self.outcomes.append(outcome)
+
+    def _epoch(self, phase: Phase) -> Row:
+        self.training_pass(phase)
+        at, count = self.at, len(phase.train)
+        loss, mistakes = self.step.totals.tolist()
+        lr, momentum = phase.rates(at.epoch + 1, at.update - 1)
+        figures = {
+            "train/loss": loss / count,
+            "train/error": mistakes / count,
+            "train/images_per_second": count / at.pass_seconds,
+        }
+        if name := phase.watched:
+            figures[f"{name}/loss"], figures[f"{name}/error"] = self._evaluate(self.setup.valid)
+        if phase.match == "dropout_loss":
+            figures[f"{name}/dropout_loss"] = self._evaluate(self.setup.valid, dropout=True)[0]
+        sums = [float(p.detach().sum()) for p in self.network.parameters()]
+        if not all(map(math.isfinite, [*figures.values(), *sums])):
+            raise Diverged
+
+        at.epoch, at.batch, at.pass_seconds = at.epoch + 1, 0, 0.0
+        self.step.totals.zero_()
+        if phase.patience and (at.best_error is None or figures["valid/error"] < at.best_error):
+            at.best_epoch, at.best_update, at.best_error = (
+                at.epoch,
+                at.update,
+                figures["valid/error"],
+            )
+            self.best_weights = checkpoint.weights_of(self.network)
+        return {"phase": phase.name, "epoch": at.epoch, "lr": lr, "momentum": momentum} | figures
+
+    def training_pass(self, phase: Phase) -> None:
+        at, seed, device = self.at, self.config.seed, self.setup.device
+        epoch, started = at.epoch + 1, time.perf_counter()
+        order = randomness.shuffled(phase.train, seed, phase.name, epoch)
+        batches = order.split(self.config.trainer.batch_size)  # the short last one is kept
+        if at.batch == 0:
+            randomness.reseed(seed, "training", phase.name, epoch)
+        self.display.begin_epoch(phase, at.epoch, at.best_epoch, len(batches))
+
+        self.network.train()
+        for indices in batches[at.batch :]:
+            self.step(indices, *phase.rates(epoch, at.update))
+            at.batch, at.update = at.batch + 1, at.update + 1
+            if at.batch == len(batches):
+                synchronize(device)
+            at.pass_seconds += time.perf_counter() - started
+            # Looking at the loss is free on a CPU. A GPU would have to be waited for.
+            if device.type == "cpu" and not math.isfinite(self.step.totals[0]):
+                raise Diverged
+            self.display.batch(at.batch)
+            self._save_if_due()
+            started = time.perf_counter()
+
+    @torch.no_grad()
+    def _evaluate(self, indices: Tensor, dropout: bool = False) -> tuple[float, float]:
+        """The mean loss and the error."""
+        self.network.eval()
+        if dropout:
+            randomness.reseed(self.config.seed, "evaluation", len(self.rows))
+            for block in self.network:
+                block.dropout.train()
+        totals = torch.zeros(2, device=self.setup.device)
+        for batch in indices.split(EVALUATION_BATCH):
+            x, y = self.setup.examples[batch]
+            with autocast(self.setup.device, self.config.trainer.precision):
+                logits = self.network(x).float()
+            loss = F.cross_entropy(logits, y, reduction="sum")
+            totals += torch.stack([loss, (logits.argmax(1) != y).sum()])
+            self._save_if_due()
+        total_loss, mistakes = totals.tolist()
+        return total_loss / len(indices), mistakes / len(indices)
+
+    def _save_if_due(self) -> None:
+        due = time.perf_counter() - self._saved > self.config.trainer.checkpoint_seconds
+        if (signal := self.stop.signal) or due:
+            self.save()
+        if signal:
+            raise Interrupted(signal)
+
+    def save(self) -> None:
+        checkpoint.save(self.folder.checkpoints[0], self.state_dict(), self.folder.checkpoints[1])
+        self._saved = time.perf_counter()
+
+    def state_dict(self) -> dict[str, Any]:
+        return {
+            "network": self.network.state_dict(),
+            "best_weights": self.best_weights,
+            "optimizer": self.step.optimizer.state_dict()["state"],
+            "totals": self.step.totals,
+            "generators": randomness.generator_states(self.setup.device),
+            "position": asdict(self.at),
+            "rows": self.rows,
+            "outcomes": self.outcomes,
+            "seconds": self.seconds,
+        }
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.network.load_state_dict(state["network"])
+        self.best_weights = state["best_weights"]
+        optimizer = self.step.optimizer
+        optimizer.load_state_dict(optimizer.state_dict() | {"state": state["optimizer"]})
+        self.step.totals.copy_(state["totals"])
+        randomness.restore_generators(state["generators"], self.setup.device)
+        self.at = Position(**state["position"])
+        self.rows, self.outcomes = state["rows"], state["outcomes"]
+        self._began = time.perf_counter() - state["seconds"]
+
+    def adopt(
+        self, weights: dict[str, Tensor], rows: list[Row], outcomes: list[Outcome], seconds: float
+    ) -> None:
+        """Stand where another run's first phase ended."""
+        self.network.load_state_dict(weights)
+        self.at, self.rows, self.outcomes = Position(outcomes[0]["phase"]), rows, outcomes
+        self._began -= seconds

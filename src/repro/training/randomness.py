@@ -1,0 +1,33 @@
+"""Random streams. Each part of a run has its own, so that no part shifts another's numbers."""
+
+import torch
+from torch import Tensor
+
+from repro.runs.identity import digest
+
+
+def seed_for(seed: int, *purpose: str | int) -> int:
+    return int(digest([seed, *purpose]), 16)
+
+
+def reseed(seed: int, *purpose: str | int) -> None:
+    """Start PyTorch's global generators, which dropout and augmentation draw from."""
+    torch.manual_seed(seed_for(seed, *purpose))
+
+
+def shuffled(indices: Tensor, seed: int, *purpose: str | int) -> Tensor:
+    generator = torch.Generator().manual_seed(seed_for(seed, "order", *purpose))
+    return indices[torch.randperm(len(indices), generator=generator).to(indices.device)]
+
+
+def generator_states(device: torch.device) -> dict[str, Tensor]:
+    states = {"cpu": torch.get_rng_state()}
+    if device.type != "cpu":
+        states[device.type] = torch.get_device_module(device).get_rng_state(device)
+    return states
+
+
+def restore_generators(states: dict[str, Tensor], device: torch.device) -> None:
+    torch.set_rng_state(states["cpu"])
+    if device.type != "cpu" and device.type in states:
+        torch.get_device_module(device).set_rng_state(states[device.type], device)

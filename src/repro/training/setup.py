@@ -1,0 +1,84 @@
+"""Settling a config before anything is written, and getting its data onto the device."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from repro.data.examples import Examples, prepare
+from repro.data.images import Images
+from repro.data.load import load
+from repro.data.split import at_most, hold_out
+from repro.nn.network import Network
+from repro.runs.config import RunConfig
+from repro.runs.identity import digest, own_sources, recipe
+from repro.training import build
+from repro.training.hardware import choose_device, choose_precision
+
+_checked: set[str] = set()  # the jobs of a sweep differ in few sections
+
+
+@dataclass(frozen=True)
+class Setup:
+    """All that training may see. The test set is not in it."""
+
+    device: torch.device
+    examples: Examples
+    train: Tensor  # indices into `examples`
+    valid: Tensor
+    preprocessing: nn.Sequential
+    shape: tuple[int, ...]
+    classes: list[str]
+
+
+def load_images(config: RunConfig) -> Images:
+    return load(config.dataset.spec(), config.data_dir).images
+
+
+def settle(config: RunConfig) -> RunConfig:
+    """Raise UserError unless the config can be trained here; fill in what its id needs."""
+    device = choose_device(config.trainer.device)
+    dataset = load(config.dataset.spec(), config.data_dir)
+    config = config.replace("trainer", precision=choose_precision(config.trainer.precision, device))
+    config = config.replace("origin", data=dataset.identity, sources=own_sources(config))
+
+    images, parts = dataset.images, recipe(config)
+    if (
+        key := digest([parts[p] for p in ("data", "split", "preprocess", "layers")])
+    ) not in _checked:
+        hold_out(images, **config.split.dump())
+        build.build_preprocessing(config, images.shape)
+        build.build_network(config, images.shape, len(images.classes))
+        _checked.add(key)
+    build.build_augmentation(config)
+    build.build_optimizer(config, _stand_in())
+    build.build_rates(config)
+    return config
+
+
+def set_up(config: RunConfig) -> Setup:
+    device, images = choose_device(config.trainer.device), load_images(config)
+    x, y, cap = images.x_train, images.y_train, config.trainer.max_examples
+    train, valid = (at_most(part, cap, y) for part in hold_out(images, **config.split.dump()))
+    if len(used := np.union1d(train, valid)) < len(y):
+        x, y, train, valid = x[used], y[used], used.searchsorted(train), used.searchsorted(valid)
+
+    steps = build.build_preprocessing(config, images.shape)
+    parts = recipe(config)
+    inputs = [parts.get(part) for part in ("numerics", "data", "sources", "preprocess")]
+    key = f"prepared-{digest([*inputs, digest(used.tolist())])}"
+    return Setup(
+        device=device,
+        examples=prepare(x, y, steps, key, device),
+        train=torch.from_numpy(train).to(device),
+        valid=torch.from_numpy(valid).to(device),
+        preprocessing=steps,
+        shape=images.shape,
+        classes=images.classes,
+    )
+
+
+def _stand_in() -> Network:
+    """Something to hand an optimizer, to see whether it accepts its settings."""
+    return Network([build.Layer(nn.Linear)], (1,), 2)

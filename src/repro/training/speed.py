@@ -1,0 +1,61 @@
+"""Timing the real training loop on random images: for the benchmark, and to say what a study costs."""
+
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from torch import nn
+
+from repro.data.examples import Examples
+from repro.runs.config import RunConfig
+from repro.runs.folder import RunFolder
+from repro.signals import StopRequest
+from repro.training import hardware
+from repro.training.build import build_rates
+from repro.training.display import Display
+from repro.training.loop import Trainer
+from repro.training.protocols import Phase
+from repro.training.setup import Setup
+
+POOL = 2048  # random images to draw batches from
+
+
+def random_examples(shape: Sequence[int], classes: int, device: torch.device) -> Examples:
+    generator = torch.Generator().manual_seed(0)
+    x = torch.randn(POOL, *shape, generator=generator)
+    return Examples(
+        x.to(device), torch.randint(classes, (POOL,), generator=generator).to(device), None
+    )
+
+
+class TimedLoop:
+    def __init__(self, config: RunConfig, shape: Sequence[int], classes: int) -> None:
+        self.config = config = config.replace("trainer", checkpoint_seconds=float("inf"))
+        self.device = hardware.choose_device(config.trainer.device)
+        examples, none = random_examples(shape, classes, self.device), torch.empty(0)
+        setup = Setup(
+            self.device, examples, none, none, nn.Sequential(), tuple(shape), [""] * classes
+        )
+        with hardware.configured(config.trainer, self.device):
+            self.trainer = Trainer(
+                config, setup, RunFolder(Path()), Display(bar=False), StopRequest()
+            )
+
+    def images_per_second(self, batches: int) -> float:
+        count = batches * self.config.trainer.batch_size
+        indices = torch.arange(count, device=self.device) % POOL
+        self.trainer.at.batch = 0
+        with hardware.configured(self.config.trainer, self.device):
+            started = time.perf_counter()
+            self.trainer.training_pass(Phase("full", indices, build_rates(self.config), limit=1))
+            return count / (time.perf_counter() - started)
+
+
+def measure_speed(config: RunConfig, shape: Sequence[int], classes: int) -> float:
+    """Training images a second, from a second or so of updates."""
+    config = config.replace("optimizer", lr=1e-9)  # a recipe that diverges has a speed too
+    loop = TimedLoop(config, shape, classes)
+    loop.images_per_second(1)
+    rough = loop.images_per_second(1)
+    return loop.images_per_second(max(1, round(rough / config.trainer.batch_size)))
