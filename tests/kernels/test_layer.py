@@ -206,3 +206,12 @@ def test_gradients_can_be_differentiated(library, method):
         with fast_paths(False):
             expected = penalty_gradient(layer, x)
         torch.testing.assert_close(penalty_gradient(layer, x), expected, rtol=1e-4, atol=1e-4)
+
+
+def test_a_layer_used_twice_counts_each_use_once(library):
+    layer, x = randomized(Maxout(4, 4, 2)), torch.randn(3, 4)
+    once, differentiable = (
+        torch.autograd.grad(layer(layer(x)).sum(), layer.weight, create_graph=create_graph)
+        for create_graph in (False, True)
+    )
+    torch.testing.assert_close(differentiable, once)

@@ -96,15 +96,20 @@ class _Maxout(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, grad_h: Tensor) -> tuple[Tensor | None, ...]:
         x, weight, bias, winner = ctx.saved_tensors
-        inputs = list(zip((x, weight, bias), ctx.needs_input_grad, strict=False))
+        needed = ctx.needs_input_grad[:3]
         if torch.is_grad_enabled():  # the caller means to differentiate this gradient in turn
+            # Fresh views, so that a weight which also helped to make x is not counted twice.
+            x, weight, bias = (t.view_as(t) for t in (x, weight, bias))
             h = _gather_winners(ctx.layer, x, weight, bias, winner)
             grads = [
                 torch.autograd.grad(h, t, grad_h, create_graph=True)[0] if wanted else None
-                for t, wanted in inputs
+                for t, wanted in zip((x, weight, bias), needed, strict=True)
             ]
         else:
-            grads = [torch.empty_like(t) if wanted else None for t, wanted in inputs]
+            grads = [
+                torch.empty_like(t) if wanted else None
+                for t, wanted in zip((x, weight, bias), needed, strict=True)
+            ]
             name = "dense_backward" if weight.dim() == 2 else "conv_backward"
             native.call(name, ctx.layer, grad_h.contiguous(), winner, x, weight, *grads)
         return *grads, None, None

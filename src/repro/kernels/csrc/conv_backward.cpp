@@ -52,26 +52,11 @@ Hits find_hits(const Layer& layer, const float* grad_h, const int32_t* winner) {
 }
 
 // Channels are cut into slabs, stored channels last, so that one row of a patch or of a filter is
-// a contiguous run that fits in registers. What lies past its end, up to a whole vector, is unused.
-struct Slabs {
-  Index channels, depth, count, run, row_size;
-
-  explicit Slabs(const Layer& layer) : channels(layer.channels) {
-    Index vectors = std::max<Index>(1, SPARSE_VECTORS / layer.kernel);
-    while (ceil_div(channels, LANES) % vectors) vectors--;  // or the last slab is partly idle
-    depth = std::min(channels, vectors * LANES);
-    count = ceil_div(channels, depth);
-    run = round_up(layer.kernel * depth, LANES);
-    row_size = round_up((layer.out_width - 1) * depth + run, LANES);  // of a padded image
-  }
-
-  Index depth_of(Index slab) const { return std::min(depth, channels - slab * depth); }
-};
-
-// The output rows whose patches have their row `ky` in the image, and not in the padding.
-std::pair<Index, Index> rows_inside(const Layer& layer, Index ky) {
-  return {std::max<Index>(0, layer.padding - ky),
-          std::min(layer.out_height, layer.height + layer.padding - ky)};
+// a contiguous run that fits in registers. This is how many channels a slab has.
+Index slab_depth(const Layer& layer) {
+  Index vectors = std::max<Index>(1, SPARSE_VECTORS / layer.kernel);
+  while (ceil_div(layer.channels, LANES) % vectors) vectors--;  // or the last is partly idle
+  return vectors * LANES;
 }
 
 void bias_gradient(const Layer& layer, const Hits& hits, float* grad) {
@@ -85,11 +70,15 @@ void bias_gradient(const Layer& layer, const Hits& hits, float* grad) {
 }
 
 void weight_gradient(const Layer& layer, const Hits& hits, const float* x, float* grad) {
-  constexpr Index CACHED_FLOATS = 12 << 10, TASK_FLOATS = 48 << 10;
-  const Slabs slabs(layer);
-  const Index filters = layer.filters(), row_size = slabs.row_size;
+  constexpr Index CACHED_FLOATS = 12 << 10;
+  const Index filters = layer.filters(), kernel = layer.kernel;
+  const Index depth = std::min(layer.channels, slab_depth(layer));
+  const Index slabs = ceil_div(layer.channels, depth);
+  const Index run = round_up(kernel * depth, LANES);  // lanes past the patch's end are discarded
+  const Index row_size = round_up((layer.out_width - 1) * depth + run, LANES);
+  auto channels_in = [&](Index slab) { return std::min(depth, layer.channels - slab * depth); };
 
-  // The same row of every image in a block stays in cache while all the filters visit it.
+  // The same row of every image in a block stays in cache while a task's filters visit it.
   const Index block_images = even_part(layer.batch, ceil_div(CACHED_FLOATS, row_size));
   std::vector<SparseMatrix> blocks(ceil_div(layer.batch, block_images));  // rows (y, filter)
   parallel_for(blocks.size(), [&](Index block) {
@@ -97,98 +86,105 @@ void weight_gradient(const Layer& layer, const Hits& hits, const float* x, float
     blocks[block].fill(layer.out_height * filters, [&](auto emit) {
       for (Index n = 0; n < images; n++) {
         for (const Hit& hit : hits[first + n]) {
-          emit(hit.y * filters + hit.filter,
-               {int32_t(n * row_size + hit.x * slabs.depth), hit.value});
+          emit(hit.y * filters + hit.filter, Term(n * row_size + hit.x * depth, hit.value));
         }
       }
     });
   });
 
-  Buffer rows(slabs.count * layer.height * layer.batch * row_size);
+  Buffer rows(slabs * layer.height * layer.batch * row_size);  // padded left and right
   auto row_at = [&](Index slab, Index y, Index n) {
     return rows + ((slab * layer.height + y) * layer.batch + n) * row_size;
   };
-  parallel_for(slabs.count, blocks.size(), [&](Index slab, Index block) {
-    for (Index n = block * block_images; n < std::min(layer.batch, (block + 1) * block_images);
-         n++) {
-      const float* image = x + (n * layer.channels + slab * slabs.depth) * layer.pixels();
-      for (Index y = 0; y < layer.height; y++) {
-        std::fill_n(row_at(slab, y, n), row_size, 0);
-        transpose({image + y * layer.width, layer.pixels()},
-                  {row_at(slab, y, n) + layer.padding * slabs.depth, slabs.depth},
-                  slabs.depth_of(slab), layer.width);
-      }
+  parallel_for(slabs, layer.batch, [&](Index slab, Index n) {
+    const float* image = x + (n * layer.channels + slab * depth) * layer.pixels();
+    for (Index y = 0; y < layer.height; y++) {
+      float* row = row_at(slab, y, n);
+      std::fill_n(row, row_size, 0);
+      transpose({image + y * layer.width, layer.pixels()}, {row + layer.padding * depth, depth},
+                channels_in(slab), layer.width);
     }
   });
 
   prefer_huge_pages(grad, filters * layer.channels * layer.taps() * sizeof(float));
-  const Index task_filters = even_part(filters, ceil_div(TASK_FLOATS, slabs.run));
-  parallel_for(slabs.count * layer.kernel, ceil_div(filters, task_filters), [&](Index i, Index j) {
-    const Index slab = i / layer.kernel, ky = i % layer.kernel;
-    const Index first = j * task_filters, count = std::min(task_filters, filters - first);
-    Buffer sums(count * slabs.run);
+  const Index task_filters = even_part(ceil_div(filters, omp_get_max_threads()), 96);
+  parallel_for(slabs, ceil_div(filters, task_filters), [&](Index slab, Index task) {
+    const Index first = task * task_filters, count = std::min(task_filters, filters - first);
+    Buffer sums(count * kernel * run);
     sums.clear();
-    for (auto [y, end] = rows_inside(layer, ky); y < end; y++) {
-      for (Index block = 0; block < Index(blocks.size()); block++) {
-        const float* dense = row_at(slab, y + ky - layer.padding, block * block_images);
-        for (Index f = 0; f < count; f++) {
-          blocks[block].add_product(y * filters + first + f, {dense, 1}, slabs.run,
-                                    sums + f * slabs.run);
+    for (Index block = 0; block < Index(blocks.size()); block++) {
+      for (Index y = 0; y < layer.out_height; y++) {
+        for (auto [ky, end] = layer.taps_inside(y, layer.height); ky < end; ky++) {
+          const Input patches{row_at(slab, y + ky - layer.padding, block * block_images), 1};
+          for (Index f = 0; f < count; f++) {
+            blocks[block].add_product(y * filters + first + f, patches, run,
+                                      sums + (f * kernel + ky) * run);
+          }
         }
       }
     }
+    Buffer filter(layer.taps() * depth);
     for (Index f = 0; f < count; f++) {
-      float* filter = grad + ((first + f) * layer.channels + slab * slabs.depth) * layer.taps();
-      transpose({sums + f * slabs.run, slabs.depth}, {filter + ky * layer.kernel, layer.taps()},
-                layer.kernel, slabs.depth_of(slab));
+      for (Index ky = 0; ky < kernel; ky++) {
+        std::copy_n(sums + (f * kernel + ky) * run, kernel * depth, filter + ky * kernel * depth);
+      }
+      float* out = grad + ((first + f) * layer.channels + slab * depth) * layer.taps();
+      transpose({filter, depth}, {out, layer.taps()}, layer.taps(), channels_in(slab));
     }
   });
 }
 
 void input_gradient(const Layer& layer, const Hits& hits, const float* weight, float* grad) {
-  const Slabs slabs(layer);
-  const Index filters = layer.filters(), image_size = layer.height * slabs.row_size;
+  const Index filters = layer.filters(), kernel = layer.kernel;
+  const Index depth = slab_depth(layer), slabs = ceil_div(layer.channels, depth);
+  const Index run = kernel * depth, image_size = layer.pixels() * depth;
+  auto channels_in = [&](Index slab) { return std::min(depth, layer.channels - slab * depth); };
 
   std::vector<SparseMatrix> images(layer.batch);  // rows (y, x)
   parallel_for(layer.batch, [&](Index n) {
     images[n].fill(layer.positions(), [&](auto emit) {
-      for (const Hit& hit : hits[n]) {
-        emit(hit.y * layer.out_width + hit.x, {hit.filter, hit.value});
-      }
+      for (const Hit& hit : hits[n])
+        emit(hit.y * layer.out_width + hit.x, Term(hit.filter, hit.value));
     });
   });
 
-  // Each task packs the weights anew, so cut the batch no finer than keeps every thread busy.
-  const Index threads = omp_get_max_threads();
-  const Index task_images = ceil_div(layer.batch, threads / std::gcd(threads, slabs.count));
-  parallel_for(slabs.count, ceil_div(layer.batch, task_images), [&](Index slab, Index task) {
-    const Index first = task * task_images, count = std::min(task_images, layer.batch - first);
-    Buffer sums(count * image_size), runs(filters * slabs.run);
+  Buffer runs(slabs * kernel * filters * run);
+  auto runs_at = [&](Index slab, Index ky) { return runs + (slab * kernel + ky) * filters * run; };
+  parallel_for(slabs, filters, [&](Index slab, Index f) {
+    Buffer filter(layer.taps() * depth);
+    filter.clear();
+    transpose({weight + (f * layer.channels + slab * depth) * layer.taps(), layer.taps()},
+              {filter, depth}, channels_in(slab), layer.taps());
+    for (Index ky = 0; ky < kernel; ky++)
+      std::copy_n(filter + ky * run, run, runs_at(slab, ky) + f * run);
+  });
+
+  // One row of every filter stays in cache while a task's images visit it.
+  constexpr Index TASK_IMAGES = 16;
+  parallel_for(slabs, ceil_div(layer.batch, TASK_IMAGES), [&](Index slab, Index task) {
+    const Index first = task * TASK_IMAGES, count = std::min(TASK_IMAGES, layer.batch - first);
+    Buffer sums(count * image_size);
     sums.clear();
-    runs.clear();
-    for (Index ky = 0; ky < layer.kernel; ky++) {
-      for (Index f = 0; f < filters; f++) {
-        const float* filter = weight + (f * layer.channels + slab * slabs.depth) * layer.taps();
-        transpose({filter + ky * layer.kernel, layer.taps()}, {runs + f * slabs.run, slabs.depth},
-                  slabs.depth_of(slab), layer.kernel);
-      }
+    for (Index ky = 0; ky < kernel; ky++) {
       for (Index n = 0; n < count; n++) {
-        for (auto [y, end] = rows_inside(layer, ky); y < end; y++) {
-          float* row = sums + n * image_size + (y + ky - layer.padding) * slabs.row_size;
+        for (Index y = 0; y < layer.out_height; y++) {
+          const Index row = y + ky - layer.padding;
+          if (row < 0 || row >= layer.height) continue;
           for (Index x = 0; x < layer.out_width; x++) {
-            images[first + n].add_product(y * layer.out_width + x, {runs, slabs.run}, slabs.run,
-                                          row + x * slabs.depth);
+            const auto [kx, end] = layer.taps_inside(x, layer.width);
+            if (kx >= end) continue;
+            const Index pixel = row * layer.width + x + kx - layer.padding;
+            images[first + n].add_product(y * layer.out_width + x,
+                                          {runs_at(slab, ky) + kx * depth, run}, (end - kx) * depth,
+                                          sums + n * image_size + pixel * depth);
           }
         }
       }
     }
     for (Index n = 0; n < count; n++) {
-      float* image = grad + ((first + n) * layer.channels + slab * slabs.depth) * layer.pixels();
-      for (Index y = 0; y < layer.height; y++) {
-        transpose(
-            {sums + n * image_size + y * slabs.row_size + layer.padding * slabs.depth, slabs.depth},
-            {image + y * layer.width, layer.pixels()}, layer.width, slabs.depth_of(slab));
-      }
+      float* image = grad + ((first + n) * layer.channels + slab * depth) * layer.pixels();
+      transpose({sums + n * image_size, depth}, {image, layer.pixels()}, layer.pixels(),
+                channels_in(slab));
     }
   });
 }

@@ -6,11 +6,12 @@ extern "C" void direct_forward(const Layer& layer, const float* x, const float* 
                                const float* bias, float* h, int32_t* winner) {
   const GroupedParameters parameters(layer, weight, bias);
   const Index channels = layer.channels, columns = group_columns(layer);
-  const Index row_size = layer.padded_width() * channels;
+  const Index run = layer.kernel * channels;
+  const Index row_size = (layer.width + 2 * layer.padding) * channels;
 
   parallel_for(layer.batch, [&](Index n) {
     // With channels last, each row of a patch is contiguous, and no patch need be copied out.
-    Buffer image(layer.padded_height() * row_size);
+    Buffer image((layer.height + 2 * layer.padding) * row_size);
     image.clear();
     for (Index y = 0; y < layer.height; y++) {
       float* row = image + (y + layer.padding) * row_size + layer.padding * channels;
@@ -18,12 +19,14 @@ extern "C" void direct_forward(const Layer& layer, const float* x, const float* 
                 {row, channels}, channels, layer.width);
     }
 
-    const Depth patch{layer.kernel * channels, layer.kernel, row_size};
     Buffer z(layer.positions() * columns);
     for (Index group = 0; group < group_count(layer); group++) {
       for (Index y = 0; y < layer.out_height; y++) {
-        matmul({image + y * row_size, channels}, {parameters.weight(group), columns},
-               {z + y * layer.out_width * columns, columns}, layer.out_width, patch, columns);
+        const auto [ky, end] = layer.taps_inside(y, layer.height);
+        matmul({image + (y + ky) * row_size, channels},
+               {parameters.weight(group) + ky * run * columns, columns},
+               {z + y * layer.out_width * columns, columns}, layer.out_width,
+               {run, end - ky, row_size}, columns);
       }
       max_and_pool(layer, n, group, z, parameters.bias(group), h, winner);
     }

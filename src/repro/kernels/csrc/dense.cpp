@@ -74,7 +74,7 @@ extern "C" void dense_backward(const Layer& layer, const float* grad_h, const in
   const SparseMatrix by_filter = by_example.transposed(filters);
 
   if (grad_x) {
-    constexpr Index STRIP = 4 * LANES;  // so narrow a strip of the weight stays in cache
+    constexpr Index STRIP = 8 * LANES;  // so narrow a strip of the weight stays in cache
     parallel_for(ceil_div(inputs, STRIP), [&](Index strip) {
       const Index first = strip * STRIP, length = std::min(STRIP, inputs - first);
       for (Index n = 0; n < layer.batch; n++) {

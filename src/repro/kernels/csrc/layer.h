@@ -8,6 +8,9 @@
 // `winner` says where each maximum came from, as an index into (pieces, out_height, out_width).
 #pragma once
 
+#include <algorithm>
+#include <utility>
+
 #include "simd.h"
 
 struct Layer {  // mirrored in layer.py
@@ -20,6 +23,10 @@ struct Layer {  // mirrored in layer.py
   Index pixels() const { return height * width; }
   Index positions() const { return out_height * out_width; }
   Index windows() const { return pooled_height * pooled_width; }
-  Index padded_height() const { return height + 2 * padding; }
-  Index padded_width() const { return width + 2 * padding; }
+
+  // Along one axis, the range of taps that fall in the image, and not in its padding.
+  std::pair<Index, Index> taps_inside(Index position, Index side) const {
+    const Index begin = std::clamp<Index>(padding - position, 0, kernel);
+    return {begin, std::clamp(side + padding - position, begin, kernel)};
+  }
 };
