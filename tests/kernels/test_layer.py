@@ -9,7 +9,7 @@ import torch
 import torch.nn.functional as F
 from torch import nn
 
-from repro.kernels import choice
+from repro.kernels import choice, native_bf16
 from repro.nn import Maxout, MaxoutConv2d, fast_paths
 
 
@@ -66,7 +66,7 @@ def randomized(layer):
     return layer
 
 
-def clear_winners(layer, x):
+def clear_winners(layer, x, margin=1e-4):
     """Where rounding cannot change which piece and position win, nor the sign of the winner."""
     z = layer.affine(x)
     is_conv = isinstance(layer, MaxoutConv2d)
@@ -81,7 +81,7 @@ def clear_winners(layer, x):
         windows = pieces.unfold(2, size, stride).unfold(3, size, stride)
         pieces = windows[:, :, :rows, :columns].flatten(4)
     first, second = F.pad(pieces, (0, 1), value=-math.inf).topk(2).values.unbind(-1)
-    return (first - second > 1e-4) & (first.abs() > 1e-4)
+    return (first - second > margin) & (first.abs() > margin)
 
 
 def results(layer, x, grad):
@@ -157,16 +157,31 @@ def test_nan_wins_every_max(library, method, piece):
         torch.testing.assert_close(layer(x), expected, equal_nan=True)
 
 
-def test_bf16_autocast_loses_nothing_in_the_compiled_layers(compiled, method):
+def test_bf16_rounds_the_factors_of_the_forward_pass_and_nothing_else(compiled, method):
     rng = random.Random(1)
-    conv = randomized(MaxoutConv2d(8, 4, 2, 3, pool_size=2, pool_stride=2))
-    for layer, x in [random_dense(rng), (conv, torch.randn(3, 8, 7, 7))]:
-        x = x.bfloat16()
-        grad = torch.randn_like(layer(x.float()))
+    for make in [random_dense, random_conv] * 25:
+        layer, x = make(rng)
+        exact, wide = copy.deepcopy(layer).double().requires_grad_(False), x.double()
+        if native_bf16("cpu"):
+            exact.weight.copy_(layer.weight.detach().bfloat16())
+            wide = x.bfloat16().double()
         with torch.autocast("cpu", torch.bfloat16):
-            actual = results(layer, x, grad)
-        h, grad_x, *others = results(layer, x.float(), grad)
-        torch.testing.assert_close(actual, (h, grad_x.bfloat16(), *others), rtol=0, atol=0)
+            h = layer(x)
+        # In the frequency domain it is the spectra that are rounded.
+        tolerance = 3e-2 if method == "spectral" and make is random_conv else 2e-5
+        torch.testing.assert_close(h.double(), exact(wide), rtol=0, atol=tolerance)
+
+
+def test_bf16_gradients_are_those_of_float32_where_the_same_pieces_win(compiled, method):
+    rng = random.Random(2)
+    for make in [random_dense, random_conv] * 5:
+        layer, x = make(rng)
+        layer.activation = None
+        with torch.no_grad():
+            grad = torch.randn_like(layer(x)) * clear_winners(layer, x, margin=0.1)
+        with torch.autocast("cpu", torch.bfloat16):
+            _, *gradients = results(layer, x, grad)
+        torch.testing.assert_close(gradients, list(results(layer, x, grad)[1:]), rtol=0, atol=0)
 
 
 def test_bits_do_not_depend_on_the_number_of_threads(compiled, method):

@@ -10,8 +10,11 @@ from repro.kernels import native
 
 def dropout(x: Tensor, p: float, scale: float) -> Tensor:
     """Zero each element with probability `p`, and multiply the others by `scale`."""
-    seed = int(torch.randint(2**63 - 1, (), device="cpu"))
-    return _SeededDropout.apply(x, seed, float(p), float(scale))
+    return _SeededDropout.apply(x, draw_seed(), float(p), float(scale))
+
+
+def draw_seed() -> int:
+    return int(torch.randint(2**63 - 1, (), device="cpu"))
 
 
 class _SeededDropout(torch.autograd.Function):

@@ -1,6 +1,7 @@
 """A whole maxout layer as one compiled operation: affine map, max over pieces, and pooling.
 
-It computes in float32 even under autocast.
+Under bfloat16 autocast, on a processor that has it, the forward pass multiplies in bfloat16. Sums,
+results and the sparse backward pass stay in float32.
 """
 
 import ctypes
@@ -24,7 +25,7 @@ class Layer(ctypes.Structure):
         for name in (
             *("batch", "channels", "height", "width"),
             *("units", "pieces", "kernel", "padding", "pool_size", "pool_stride", "tied_bias"),
-            *("out_height", "out_width", "pooled_height", "pooled_width"),
+            *("out_height", "out_width", "pooled_height", "pooled_width", "bf16_allowed"),
         )
     )
 
@@ -41,9 +42,13 @@ class _TransformPointers(ctypes.Structure):
 
 def fused_dense(x: Tensor, weight: Tensor, bias: Tensor, pieces: int) -> Tensor:
     """(..., in_features) to (..., units)."""
-    channels, units = x.shape[-1], len(weight) // pieces
-    layer = Layer(x.numel() // channels, channels, 1, 1, units, pieces, 1, 0, 1, 1, 1, 1, 1, 1, 1)
-    return _apply(x, weight, bias, layer, (*x.shape[:-1], units))
+    layer = dense_sizes(x.numel() // x.shape[-1], weight, pieces, _bf16_allowed())
+    return _apply(x, weight, bias, layer, (*x.shape[:-1], layer.units))
+
+
+def dense_sizes(batch: int, weight: Tensor, pieces: int, bf16: bool) -> Layer:
+    filters, inputs = weight.shape
+    return Layer(batch, inputs, 1, 1, filters // pieces, pieces, 1, 0, 1, 1, 1, 1, 1, 1, 1, bf16)
 
 
 def fused_conv(
@@ -60,8 +65,12 @@ def fused_conv(
     out = [side + 2 * padding - kernel + 1 for side in x.shape[2:]]
     pooled = [_pooled(side, pool_size, pool_stride) for side in out]
     settings = units, pieces, kernel, padding, pool_size, pool_stride, bias.dim() == 1
-    layer = Layer(*x.shape, *settings, *out, *pooled)
+    layer = Layer(*x.shape, *settings, *out, *pooled, _bf16_allowed())
     return _apply(x, weight, bias, layer, (len(x), units, *pooled))
+
+
+def _bf16_allowed() -> bool:
+    return torch.is_autocast_enabled("cpu") and torch.get_autocast_dtype("cpu") == torch.bfloat16
 
 
 def _pooled(side: int, size: int, stride: int) -> int:

@@ -21,16 +21,20 @@ class Dropout(nn.Module):
         self.p = p
         self.rescale = rescale
 
+    @property
+    def scale(self) -> float:
+        """What a surviving element is multiplied by."""
+        return 1 / (1 - self.p) if self.rescale else 1.0
+
     def forward(self, x: Tensor, mask: Tensor | None = None) -> Tensor:
         """`mask`, true where an element is kept, replaces the random draw."""
         if not self.training or self.p == 0:
             return x
-        scale = 1 / (1 - self.p) if self.rescale else 1.0
         if mask is None:
             if native.accepts(x):
-                return dropout(x, self.p, scale)
+                return dropout(x, self.p, self.scale)
             mask = torch.rand_like(x, dtype=torch.float32) >= self.p
-        return x * mask * scale
+        return x * mask * self.scale
 
     def extra_repr(self) -> str:
         return f"p={self.p}, rescale={self.rescale}"

@@ -16,10 +16,10 @@ from repro.signals import Interrupted, StopRequest
 from repro.training import checkpoint, randomness
 from repro.training.build import build_network
 from repro.training.display import Display
+from repro.training.fast_steps import make_step
 from repro.training.hardware import autocast, synchronize
 from repro.training.protocols import Outcome, Phase, next_phase, phase_count
 from repro.training.setup import Setup
-from repro.training.step import make_step
 
 EVALUATION_BATCH = 250
 
@@ -98,9 +98,8 @@ class Trainer:
 
     def _reason_to_stop(self, phase: Phase) -> str | None:
         at = self.at
-        if at.target is not None and at.epoch:
-            if self.rows[-1][f"former_valid/{phase.match}"] <= at.target:
-                return "matched"
+        if phase.match and at.epoch and self.rows[-1][f"former_valid/{phase.match}"] <= at.target:
+            return "matched"
         if phase.patience and at.epoch - at.best_epoch >= phase.patience:
             return "patience"
         return "limit" if at.epoch == phase.limit else None
@@ -174,7 +173,7 @@ class Trainer:
         if dropout:
             randomness.reseed(self.config.seed, "evaluation", len(self.rows))
             for block in self.network:
-                block.dropout.train()
+                block.get_submodule("dropout").train()
         totals = torch.zeros(2, device=self.setup.device)
         for batch in indices.split(EVALUATION_BATCH):
             x, y = self.setup.examples[batch]

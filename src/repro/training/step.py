@@ -11,8 +11,6 @@ from repro.runs.config import RunConfig
 from repro.training.build import build_augmentation, build_optimizer
 from repro.training.hardware import autocast
 
-WARM_UP = 3  # ordinary updates before a capture, in which CUDA's libraries allocate their memory
-
 
 class Step:
     def __init__(self, config: RunConfig, network: Network, examples: Examples) -> None:
@@ -35,10 +33,12 @@ class Step:
             if momentum is not None and "momentum" in group:
                 group["momentum"] = momentum
 
-    def _update(self, indices: Tensor) -> None:
+    def _batch(self, indices: Tensor) -> tuple[Tensor, Tensor]:
         x, y = self.examples[indices]
-        if self.augment is not None:
-            x = self.augment(x)
+        return x if self.augment is None else self.augment(x), y
+
+    def _update(self, indices: Tensor) -> None:
+        x, y = self._batch(indices)
         with autocast(self.device, self.precision):
             logits = self.network(x)
         loss = F.cross_entropy(logits.float(), y)
@@ -62,51 +62,3 @@ class Step:
     def _weights(self) -> list[tuple[Tensor, float | None]]:
         groups = [group for group in self.optimizer.param_groups if group["weights"]]
         return [(weight, group["max_norm"]) for group in groups for weight in group["params"]]
-
-
-class GraphedStep(Step):
-    """The same update, replayed as a CUDA graph: small nets otherwise wait on kernel launches.
-
-    A graph reads fixed addresses, so the indices and rates are copied into tensors made once.
-    """
-
-    def __init__(self, config: RunConfig, network: Network, examples: Examples) -> None:
-        super().__init__(config, network, examples)
-        self.indices = torch.zeros(config.trainer.batch_size, dtype=torch.long, device=self.device)
-        self.lr, self.momentum = torch.zeros(2, device=self.device).unbind()
-        self.graph: torch.cuda.CUDAGraph | None = None
-        self.full_batches = 0
-
-    def __call__(self, indices: Tensor, lr: float, momentum: float | None) -> None:
-        self._set_rates(
-            self.lr.fill_(lr), None if momentum is None else self.momentum.fill_(momentum)
-        )
-        if len(indices) != len(self.indices):
-            self._update(indices)
-            return
-        self.indices.copy_(indices)
-        self.full_batches += 1
-        if self.full_batches <= WARM_UP:
-            main, side = torch.cuda.current_stream(), torch.cuda.Stream()
-            side.wait_stream(main)
-            with torch.cuda.stream(side):
-                self._update(self.indices)
-            main.wait_stream(side)
-            return
-        if self.graph is None:
-            self.graph = torch.cuda.CUDAGraph()
-            # Other threads, such as W&B's, must be free to call CUDA meanwhile.
-            with torch.cuda.graph(self.graph, capture_error_mode="thread_local"):
-                self._update(self.indices)  # recorded, not run
-        self.graph.replay()
-
-
-def make_step(config: RunConfig, network: Network, examples: Examples) -> Step:
-    """Only this package's own code is known never to wait for the GPU, as a graph demands."""
-    graphed = (
-        examples.x.is_cuda
-        and config.trainer.fast
-        and config.optimizer.target == "repro.optim.Momentum"
-        and not config.origin.sources
-    )
-    return (GraphedStep if graphed else Step)(config, network, examples)

@@ -29,6 +29,10 @@ void transform_image(const Layer& layer, const Transforms& t, const float* x, In
     matmul({t.x_down, 2 * layer.height}, {half + f * 2 * layer.height * channels, channels},
            {spectrum + f * t.planes * plane_size + n * channels, plane_size}, t.planes,
            {2 * layer.height}, channels);
+    for (Index p = 0; layer.in_bf16() && p < t.planes; p++) {
+      float* row = spectrum + (f * t.planes + p) * plane_size + n * channels;
+      pair_halves(row, layer.channels, 1, row);
+    }
   }
 }
 
@@ -64,6 +68,10 @@ extern "C" void spectral_forward(const Layer& layer, const Transforms& t, const 
   const Index z_plane = staggered(IMAGE_BLOCK * columns);
   const Index part_size = layer.out_height * columns, half_size = 2 * t.frequencies * part_size;
 
+  // The transforms stay in float32. Only the product at each frequency may be in bfloat16.
+  const auto product = layer.in_bf16() ? matmul<true> : matmul<false>;
+  const Index depth = layer.in_bf16() ? ceil_div(layer.channels, 2) : layer.channels;
+
   Buffer x_spectrum(t.frequencies * t.planes * x_plane);
   parallel_for(layer.batch, [&](Index n) { transform_image(layer, t, x, n, x_spectrum, x_plane); });
 
@@ -73,13 +81,17 @@ extern "C" void spectral_forward(const Layer& layer, const Transforms& t, const 
       Buffer weight_spectrum(t.planes * weight_plane), z_spectrum(t.planes * z_plane);
       transform_weight(layer, t, parameters.weight(group), layer.channels * columns, f,
                        {weight_spectrum, weight_plane});
+      for (Index p = 0; layer.in_bf16() && p < t.planes; p++) {
+        float* plane = weight_spectrum + p * weight_plane;
+        pair_halves(plane, layer.channels, columns, plane);
+      }
       for (Index first = 0; first < layer.batch; first += IMAGE_BLOCK) {
         const Index images = std::min(IMAGE_BLOCK, layer.batch - first);
         for (Index p = 0; p < t.planes; p++) {
           const float* plane = x_spectrum + (f * t.planes + p) * x_plane + first * channels;
           if (p + 1 < t.planes) prefetch(plane + x_plane, images * channels);
-          matmul({plane, channels}, {weight_spectrum + p * weight_plane, columns},
-                 {z_spectrum + p * z_plane, columns}, images, {layer.channels}, columns);
+          product({plane, channels}, {weight_spectrum + p * weight_plane, columns},
+                  {z_spectrum + p * z_plane, columns}, images, {depth}, columns);
         }
         for (Index n = 0; n < images; n++) {
           matmul({t.z_down, t.planes}, {z_spectrum + n * columns, z_plane},

@@ -1,12 +1,62 @@
 // A dense layer, as sparse products. Dropout zeroes half of its input (and MNIST is mostly zeros
 // anyway), and with five pieces only one in ten has a gradient.
 #include "buffer.h"
-#include "layer.h"
+#include "matmul.h"
 #include "parallel.h"
-#include "sparse.h"
+#include "shared.h"
 
-extern "C" void dense_forward(const Layer& layer, const float* x, const float* weight,
-                              const float* bias, float* h, int32_t* winner) {
+namespace {
+
+// `z` holds `count` filters from `first` on, for examples from n on. With examples along the lanes,
+// a max never crosses them.
+void max_over_pieces(const Layer& layer, Input z, Index first, Index count, Index n,
+                     const float* bias, float* h, int32_t* winner) {
+  for (Index f = 0, unit = first / layer.pieces; f < count; f += layer.pieces, unit++) {
+    auto piece = [&](int32_t j) -> Best {
+      return {load(z[f + j]) + bias[first + f + j], Ints{} + j};
+    };
+    Best best = piece(0);
+    for (Index j = 1; j < layer.pieces; j++) best.offer(piece(j));
+    for (Index lane = 0; lane < std::min(LANES, layer.batch - n); lane++) {
+      h[(n + lane) * layer.units + unit] = best.value[lane];
+      winner[(n + lane) * layer.units + unit] = best.index[lane];
+    }
+  }
+}
+
+// At twice the rate, multiplying the zeros too costs no more, and the weight need not be
+// transposed.
+void bf16_forward(const Layer& layer, const float* x, const float* weight, const float* bias,
+                  float* h, int32_t* winner) {
+  constexpr Index TASK_FILTERS = 40;
+  const Index inputs = layer.channels, depth = ceil_div(inputs, 2), row = round_up(depth, LANES);
+  const Index columns = round_up(layer.batch, LANES);
+  Buffer by_input(depth * columns);
+  parallel_for(columns / LANES, [&](Index block) {
+    Buffer examples(LANES * row);
+    examples.clear();
+    for (Index i = 0, n = block * LANES; i < LANES && n < layer.batch; i++, n++) {
+      pair_halves(x + n * inputs, inputs, 1, examples + i * row);
+    }
+    transpose({examples, row}, {by_input + block * LANES, columns}, LANES, depth);
+  });
+
+  const Index task_filters = ceil_div(TASK_FILTERS, layer.pieces) * layer.pieces;
+  parallel_for(ceil_div(layer.filters(), task_filters), [&](Index task) {
+    const Index first = task * task_filters,
+                count = std::min(task_filters, layer.filters() - first);
+    Buffer filters(count * row), z(count * columns);
+    for (Index f = 0; f < count; f++)
+      pair_halves(weight + (first + f) * inputs, inputs, 1, filters + f * row);
+    matmul<true>({filters, row}, {by_input, columns}, {z, columns}, count, {depth}, columns);
+    for (Index n = 0; n < layer.batch; n += LANES) {
+      max_over_pieces(layer, {z + n, columns}, first, count, n, bias, h, winner);
+    }
+  });
+}
+
+void sparse_forward(const Layer& layer, const float* x, const float* weight, const float* bias,
+                    float* h, int32_t* winner) {
   // A tile of the weight stays in cache while every example visits it.
   constexpr Index TILE_INPUTS = 128, TILE_FILTERS = 5 * LANES;
   const Index inputs = layer.channels, filters = layer.filters();
@@ -23,7 +73,7 @@ extern "C" void dense_forward(const Layer& layer, const float* x, const float* w
   // Each task takes whole units, so that it can finish them.
   const Index task_units = std::max<Index>(1, TILE_FILTERS / layer.pieces);
   parallel_for(ceil_div(layer.units, task_units), [&](Index task) {
-    const Index first_unit = task * task_units, first = first_unit * layer.pieces;
+    const Index first = task * task_units * layer.pieces;
     const Index count = std::min(task_units * layer.pieces, filters - first);
     const Index columns = round_up(count, LANES);
     Buffer tile(TILE_INPUTS * columns), z(layer.batch * columns);
@@ -40,23 +90,40 @@ extern "C" void dense_forward(const Layer& layer, const float* x, const float* w
       }
     }
 
-    // With examples along the lanes, a max never crosses them.
     Buffer by_filter(count * LANES);
     by_filter.clear();
     for (Index n = 0; n < layer.batch; n += LANES) {
       const Index lanes = std::min(LANES, layer.batch - n);
       transpose({z + n * columns, columns}, {by_filter, LANES}, lanes, count);
-      for (Index f = 0, unit = first_unit; f < count; f += layer.pieces, unit++) {
-        auto piece = [&](int32_t j) -> Best {
-          return {load(by_filter + (f + j) * LANES) + bias[first + f + j], Ints{} + j};
-        };
-        Best best = piece(0);
-        for (Index j = 1; j < layer.pieces; j++) best.offer(piece(j));
-        for (Index lane = 0; lane < lanes; lane++) {
-          h[(n + lane) * layer.units + unit] = best.value[lane];
-          winner[(n + lane) * layer.units + unit] = best.index[lane];
-        }
-      }
+      max_over_pieces(layer, {by_filter, LANES}, first, count, n, bias, h, winner);
+    }
+  });
+}
+
+}  // namespace
+
+extern "C" void dense_forward(const Layer& layer, const float* x, const float* weight,
+                              const float* bias, float* h, int32_t* winner) {
+  (layer.in_bf16() ? bf16_forward : sparse_forward)(layer, x, weight, bias, h, winner);
+}
+
+SparseMatrix piece_gradients(const Layer& layer, const float* grad_h, const int32_t* winner) {
+  SparseMatrix by_example;
+  by_example.compress(layer.batch, layer.units, [&](Index n, Index unit) {
+    const Index i = n * layer.units + unit;
+    return Term{int32_t(unit * layer.pieces + winner[i]), grad_h[i]};
+  });
+  return by_example;
+}
+
+void dense_input_gradient(const Layer& layer, const SparseMatrix& by_example, const float* weight,
+                          float* grad_x) {
+  constexpr Index STRIP = 8 * LANES;  // so narrow a strip of the weight stays in cache
+  const Index inputs = layer.channels;
+  parallel_for(ceil_div(inputs, STRIP), [&](Index strip) {
+    const Index first = strip * STRIP, length = std::min(STRIP, inputs - first);
+    for (Index n = 0; n < layer.batch; n++) {
+      by_example.product(n, {weight + first, inputs}, length, grad_x + n * inputs + first);
     }
   });
 }
@@ -66,22 +133,10 @@ extern "C" void dense_backward(const Layer& layer, const float* grad_h, const in
                                const float* x, const float* weight, float* grad_x,
                                float* grad_weight, float* grad_bias) {
   const Index inputs = layer.channels, filters = layer.filters();
-  SparseMatrix by_example;
-  by_example.compress(layer.batch, layer.units, [&](Index n, Index unit) {
-    const Index i = n * layer.units + unit;
-    return Term{int32_t(unit * layer.pieces + winner[i]), grad_h[i]};
-  });
+  const SparseMatrix by_example = piece_gradients(layer, grad_h, winner);
   const SparseMatrix by_filter = by_example.transposed(filters);
 
-  if (grad_x) {
-    constexpr Index STRIP = 8 * LANES;  // so narrow a strip of the weight stays in cache
-    parallel_for(ceil_div(inputs, STRIP), [&](Index strip) {
-      const Index first = strip * STRIP, length = std::min(STRIP, inputs - first);
-      for (Index n = 0; n < layer.batch; n++) {
-        by_example.product(n, {weight + first, inputs}, length, grad_x + n * inputs + first);
-      }
-    });
-  }
+  if (grad_x) dense_input_gradient(layer, by_example, weight, grad_x);
   if (grad_weight) {
     constexpr Index STRIP = 1024, TASK_FILTERS = 16;
     prefer_huge_pages(grad_weight, filters * inputs * sizeof(float));

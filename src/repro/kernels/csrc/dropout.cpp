@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "parallel.h"
+#include "shared.h"
 
 namespace {
 

@@ -11,13 +11,16 @@
 #include <algorithm>
 #include <utility>
 
-#include "simd.h"
+#include "bf16.h"
 
 struct Layer {  // mirrored in layer.py
   Index batch, channels, height, width;
   Index units, pieces, kernel, padding, pool_size, pool_stride, tied_bias;
   Index out_height, out_width, pooled_height, pooled_width;
+  Index bf16_allowed;
 
+  // For the products of the forward pass. The backward pass is always in float32.
+  bool in_bf16() const { return HAS_BF16 && bf16_allowed; }
   Index filters() const { return units * pieces; }
   Index taps() const { return kernel * kernel; }
   Index pixels() const { return height * width; }

@@ -1,9 +1,10 @@
-// The matrix product behind the convolutions. It packs nothing: callers lay out their data so
+// The matrix product behind the forward passes. It packs nothing: callers lay out their data so
 // that it fits the cache, with the columns of the right factor a whole number of vectors.
 #pragma once
 
 #include <algorithm>
 
+#include "bf16.h"
 #include "matrix.h"
 
 // The summed axis. Along a row of the left factor it may come in several runs, as the rows of a
@@ -13,7 +14,7 @@ struct Depth {
   Index runs = 1, run_stride = 0;
 };
 
-template <Index ROWS, Index VECTORS>
+template <Index ROWS, Index VECTORS, bool PAIRS>
 __attribute__((noinline)) void matmul_tile(Input a, Input b, Output c, Depth depth) {
   Floats sum[ROWS][VECTORS];
   UNROLL for (Index i = 0; i < ROWS; i++) {
@@ -23,7 +24,11 @@ __attribute__((noinline)) void matmul_tile(Input a, Input b, Output c, Depth dep
 #pragma GCC unroll 2
     for (Index k = 0; k < depth.length; k++, b.data += b.stride) {
       UNROLL for (Index i = 0; i < ROWS; i++) {
-        UNROLL for (Index j = 0; j < VECTORS; j++) sum[i][j] += a[i][k] * load(b.data + j * LANES);
+        UNROLL for (Index j = 0; j < VECTORS; j++) {
+          const Floats row = load(b.data + j * LANES);
+          sum[i][j] =
+              PAIRS ? add_pair_products(sum[i][j], a[i][k], row) : sum[i][j] + a[i][k] * row;
+        }
       }
     }
   }
@@ -32,7 +37,8 @@ __attribute__((noinline)) void matmul_tile(Input a, Input b, Output c, Depth dep
   }
 }
 
-// c (rows, columns) = a (rows, depth) times b (depth, columns)
+// c (rows, columns) = a (rows, depth) times b (depth, columns). With PAIRS, see bf16.h.
+template <bool PAIRS = false>
 inline void matmul(Input a, Input b, Output c, Index rows, Depth depth, Index columns) {
   constexpr Index MOST_VECTORS = 3, MOST_ROWS = 8, SUMS = REGISTERS * 3 / 4;
   for (Index j = 0, vectors; j < columns; j += vectors * LANES) {
@@ -42,7 +48,8 @@ inline void matmul(Input a, Input b, Output c, Index rows, Depth depth, Index co
       for (Index i = 0, count; i < rows; i += count) {
         count = rows - i >= 2 * ROWS ? ROWS : even_part(rows - i, ROWS);
         with_constant<ROWS>(count, [&](auto height) {
-          matmul_tile<height, VECTORS>(a.from(i, 0), b.from(0, j), c.from(i, j), depth);
+          matmul_tile<height, VECTORS, PAIRS && HAS_BF16>(a.from(i, 0), b.from(0, j), c.from(i, j),
+                                                          depth);
         });
       }
     });

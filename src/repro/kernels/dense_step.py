@@ -1,0 +1,72 @@
+"""A whole update of a stack of dense layers as one compiled call, without autograd."""
+
+import ctypes
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from repro.kernels import native
+from repro.kernels.dropout import draw_seed
+from repro.kernels.layer import Layer, dense_sizes
+
+
+@dataclass(frozen=True)
+class DenseBlock:
+    """Dropout, then a maxout layer. The tensors are contiguous float32, and are updated in place."""
+
+    weight: Tensor
+    bias: Tensor
+    weight_velocity: Tensor
+    bias_velocity: Tensor
+    pieces: int
+    min_zero: bool
+    p: float
+    scale: float
+    lr_scale: float
+    max_norm: float | None
+    l2: float
+
+
+class _Block(ctypes.Structure):
+    """Mirrors `Block` in csrc/dense_step.cpp."""
+
+    _fields_ = (
+        ("layer", Layer),
+        *(
+            (name, ctypes.c_void_p)
+            for name in ("weight", "bias", "weight_velocity", "bias_velocity")
+        ),
+        *((name, ctypes.c_double) for name in ("p", "scale", "lr_scale", "bound", "l2")),
+        ("min_zero", ctypes.c_int64),
+    )
+
+
+class DenseStack:
+    def __init__(self, blocks: Sequence[DenseBlock], bf16: bool) -> None:
+        self.blocks = blocks  # keeps the tensors alive
+        self._structures = (_Block * len(blocks))()
+        for index, b in enumerate(blocks):
+            tensors = b.weight, b.bias, b.weight_velocity, b.bias_velocity
+            assert all(t.dtype == torch.float32 and t.is_contiguous() for t in tensors)
+            self._structures[index] = _Block(
+                dense_sizes(0, b.weight, b.pieces, bf16),
+                *(tensor.data_ptr() for tensor in tensors),
+                *(b.p, b.scale, b.lr_scale, math.inf if b.max_norm is None else b.max_norm, b.l2),
+                b.min_zero,
+            )
+
+    def step(self, x: Tensor, labels: Tensor, lr: float, momentum: float, totals: Tensor) -> None:
+        """Minimise the mean cross-entropy. The summed loss and the mistakes are added to `totals`."""
+        assert x.numel() == len(labels) * self.blocks[0].weight.shape[1]
+        for structure in self._structures:
+            structure.layer.batch = len(labels)
+        # Drawn just as the Dropout modules would, so that either path sees the same masks.
+        seeds = (ctypes.c_int64 * len(self.blocks))(
+            *(draw_seed() if b.p else 0 for b in self.blocks)
+        )
+        batch = x.float().contiguous(), labels.long()
+        rates = float(lr), float(momentum)
+        native.call("dense_step", self._structures, len(self.blocks), seeds, *batch, *rates, totals)

@@ -1,0 +1,81 @@
+import random
+
+import pytest
+import torch
+
+from repro.kernels import native, native_bf16
+from repro.training.build import build_network
+from repro.training.fast_steps import DenseStep, GraphedStep, make_step
+from repro.training.setup import set_up
+from repro.training.step import Step
+
+compiled = pytest.mark.skipif(not native.available(), reason="needs a C++ compiler")
+
+
+def after_updates(kind, config, sizes):
+    setup = set_up(config)
+    network = build_network(config, setup.shape, len(setup.classes)).to(setup.device)
+    step = kind(config, network, setup.examples)
+    torch.manual_seed(0)
+    for index, size in enumerate(sizes):
+        step(setup.train[index : index + size], 0.1 / (1 + index), 0.5 + index / 20)
+    return network.state_dict(), step.optimizer.state_dict()["state"], step.totals
+
+
+@compiled
+@pytest.mark.parametrize("seed", range(12))
+def test_the_compiled_dense_step_is_the_autograd_step(config, seed):
+    rng = random.Random(seed)
+    choices = {
+        "architecture.depth": [0, 1, 2, 3],
+        "architecture.width": [1, 7, 50],
+        "architecture.pieces": [1, 2, 5],
+        "architecture.activation": ["maxout", "pooled_rectifier"],
+        "architecture.dropout": [0, 0.5],
+        "architecture.input_dropout": [0, 0.2],
+        "architecture.layers.0.max_norm": [0.5, "null"],
+        "+architecture.layers.1.lr_scale": [0.05, 1],
+        "optimizer.l2": [0, 0.01],
+    }
+    settled = config(*(f"{key}={rng.choice(values)}" for key, values in choices.items()))
+    ours, autograd = (after_updates(kind, settled, [32, 100, 1, 17]) for kind in (DenseStep, Step))
+    torch.testing.assert_close(ours, autograd, rtol=1e-4, atol=1e-5)
+
+
+@compiled
+@pytest.mark.skipif(not native_bf16("cpu"), reason="needs native bf16")
+def test_the_dense_step_in_bf16_is_near_the_one_in_fp32_and_not_the_same(config):
+    low, high = (
+        after_updates(DenseStep, config(f"trainer.precision={p}"), [100])[0]
+        for p in ("bf16", "fp32")
+    )
+    torch.testing.assert_close(low, high, rtol=0, atol=2e-3)
+    assert not torch.equal(low["h0.layer.weight"], high["h0.layer.weight"])
+
+
+@compiled
+@pytest.mark.parametrize(
+    ("words", "kind"),
+    [
+        ([], DenseStep),
+        (["trainer.fast=false"], Step),
+        (["optimizer._target_=torch.optim.SGD"], Step),
+        (["architecture=maxout_svhn"], Step),
+        (["+architecture.layers.0.activation={_target_:torch.nn.Tanh}"], Step),
+    ],
+)
+def test_which_step_is_taken(config, words, kind):
+    settled = config(*words)
+    assert (
+        type(make_step(settled, build_network(settled, (1, 8, 8), 3), set_up(settled).examples))
+        is kind
+    )
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+@pytest.mark.parametrize("words", [[], ["architecture=maxout_svhn", "augment=window_flip"]])
+def test_a_replayed_cuda_graph_is_the_eager_step(config, words):
+    settled, sizes = config("trainer.device=cuda", *words), [32] * 5 + [9] + [32] * 2
+    torch.testing.assert_close(
+        *(after_updates(kind, settled, sizes) for kind in (GraphedStep, Step))
+    )
