@@ -1,4 +1,4 @@
-"""Composing configs with Hydra, and turning its complaints into short messages."""
+"""Composing configs with Hydra."""
 
 import argparse
 import re
@@ -9,17 +9,16 @@ from typing import Any
 
 import yaml
 from hydra import compose, initialize_config_dir
+from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra.core.config_store import ConfigStore
 from hydra.core.global_hydra import GlobalHydra
-from hydra.errors import HydraException, MissingConfigException
 from omegaconf import DictConfig, OmegaConf
-from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
-from repro.cli.overrides import is_for_hydra, key_of, parse, protect, quoted
+from repro.cli.complaints import explained, resolved
+from repro.cli.overrides import is_for_hydra, key_of, parse, quoted
 from repro.cli.paths import CONF
 from repro.errors import UserError, suggest
 from repro.runs.config import RunConfig
-from repro.runs.schema import flatten
 from repro.studies.spec import Study
 
 
@@ -42,6 +41,7 @@ class Composer:
         # A `_target_` of the user's own may lie beside them or beside their YAML.
         sys.path += [p for p in map(str, [Path.cwd(), *self.folders[1:]]) if p not in sys.path]
         self.base = base
+        self._merged: dict[tuple[str, ...], tuple[dict[str, str], dict[str, Any]]] = {}
         GlobalHydra.instance().clear()
         initialize_config_dir(str(CONF), job_name="repro", version_base="1.3")
         if base is not None:
@@ -55,12 +55,9 @@ class Composer:
 
     def config(self, words: Sequence[str]) -> RunConfig:
         words = [word for word in words if not is_for_hydra(word)]
-        composed = self.compose(
-            "earlier_run" if self.base else "config", [self._usual(w) for w in words]
+        presets, values = self._values(
+            "earlier_run" if self.base else "config", [*map(self._usual, words)]
         )
-        choices = composed.hydra.runtime.choices
-        presets = {str(g): str(o) for g, o in choices.items() if o and not g.startswith("hydra")}
-        values = self._resolved(composed)
         if self.base:
             presets = self.base["origin"].get("presets", {})
             words = self.base["origin"].get("overrides", []) + words
@@ -76,7 +73,7 @@ class Composer:
         """A group that is no part of a run: its option `default`, with the overrides for it."""
         chosen = [word.partition("=")[2] for word in words if key_of(word) == group] or ["default"]
         values = [word for word in words if key_of(word) != group]
-        return dict(self._resolved(self.compose(f"{group}/{chosen[-1]}", values))[group])
+        return dict(self._values(f"{group}/{chosen[-1]}", values)[1][group])
 
     def study(self, name: str) -> Study:
         return Study.parse(self.option("study", name, "study"), f"study {name}")
@@ -94,76 +91,64 @@ class Composer:
                 f"{key}: there is no option '{name}'. {suggest(name, self.options(group))}"
             )
         try:
-            return self._resolved(OmegaConf.load(paths[0]))
+            return resolved(OmegaConf.load(paths[0]))
         except (yaml.YAMLError, UnicodeError) as error:
             raise UserError(f"{paths[0]}: is not UTF-8 YAML. {error}") from error
 
     def compose(self, name: str | None, words: Sequence[str]) -> DictConfig:
-        try:
-            return compose(
-                name, [*self.search_path, *map(protect, words)], return_hydra_config=True
-            )
-        except (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError) as error:
-            for word in words:
-                if parse(word).is_sweep_override():
-                    raise UserError(f"{word}: gives several values. Add -m to sweep.") from error
-            raise UserError(self._explain(error, name, words)) from error
+        """With Hydra's own section."""
+        with explained(
+            words, lambda: OmegaConf.to_container(self.compose(name, self._choices(words)))
+        ):
+            return compose(name, [*self.search_path, *words], return_hydra_config=True)
+
+    def _values(self, name: str, words: Sequence[str]) -> tuple[dict[str, str], dict[str, Any]]:
+        """The option chosen in each group, and the resolved config.
+
+        Hydra takes 0.2 s to read and merge the files, and most jobs of a sweep choose the same.
+        """
+        choices = self._choices(words)
+        if (name, *choices) not in self._merged:
+            merged = self.compose(name, choices)
+            chosen = merged.hydra.runtime.choices.items()
+            presets = {str(g): str(o) for g, o in chosen if o and not g.startswith("hydra")}
+            own: Any = OmegaConf.to_container(merged)
+            del own["hydra"]
+            self._merged[name, *choices] = presets, own
+        presets, own = self._merged[name, *choices]
+        config = OmegaConf.create(own, flags={"struct": True})
+        assert isinstance(config, DictConfig)
+        with explained(words, lambda: own | dict.fromkeys(("experiment", "budget"))):
+            overrides = [parse(word) for word in words if word not in choices]
+            ConfigLoaderImpl._apply_overrides_to_config(overrides, config)
+        return presets, resolved(config)
+
+    def _choices(self, words: Sequence[str]) -> list[str]:
+        """The words that choose an option of a group."""
+        for word in words:
+            if parse(word).is_sweep_override():
+                raise UserError(f"{word}: gives several values. Add -m to sweep.")
+        return [word for word in words if self._is_group(word)]
+
+    def _is_group(self, word: str) -> bool:
+        group = key_of(word).partition("@")[0]
+        is_folder = group.startswith("hydra/") or any((f / group).is_dir() for f in self.folders)
+        return is_folder and not isinstance(parse(word).value(), dict)
 
     def _usual(self, word: str) -> str:
         """Take the spellings that habit suggests."""
         key = key_of(word)
         if key == "study":
             raise UserError(f"{word}: run a study with `repro study {word.partition('=')[2]}`.")
+        if key.split(".")[0] == "origin":
+            raise UserError(f"{key}: `origin` is filled in by the program. Leave it out.")
         if key == "activation":
             return f"architecture.{word.lstrip('+')}"
-        if "=" in word and (CONF / key).is_dir():
+        if "=" in word and (CONF / key).is_dir() and self._is_group(word):
             if self.base:
                 raise UserError(f"{word}: with --from, change single values, not whole groups.")
             return word.lstrip("+")
         return word
-
-    def _explain(self, error: Exception, name: str | None, words: Sequence[str]) -> str:
-        message = str(error).split("Config search path")[0].strip()
-        if isinstance(error, MissingConfigException) and error.missing_cfg_file:
-            group, _, option = error.missing_cfg_file.rpartition("/")
-            return f"{group}: there is no option '{option}'. {suggest(option, error.options or [])}"
-        if unknown := re.match(r"Could not override '([^']+)'", message):
-            key = unknown[1]
-            groups = [
-                word for word in words if "/" in key_of(word) or (CONF / key_of(word)).is_dir()
-            ]
-            tree = OmegaConf.to_container(
-                compose(name, [*self.search_path, *groups], key.startswith("hydra"))
-            )
-            paths = [leaf.split(".") for leaf in flatten(tree)]
-            known = {".".join(path[: n + 1]) for path in paths for n in range(len(path))} | {
-                "experiment",
-                "budget",
-            }
-            same_end = sorted(k for k in known if k.endswith(f".{key}"))
-            section = key.rpartition(".")[0]
-            near = {k for k in known if k.rpartition(".")[0] == section} or known
-            hint = f"Did you mean '{same_end[0]}'?" if same_end else suggest(key, near)
-            if f"{section}._target_" in known:
-                hint += f" A further argument of its _target_ is added with +{key}=VALUE."
-            return f"{key}: there is no such key. {hint}"
-        cause = str(error.__cause__ or error.__context__ or "").split("\n")[0]
-        return f"{message} ({cause})" if cause and cause not in message else message
-
-    @staticmethod
-    def _resolved(composed: Any) -> dict[str, Any]:
-        if not isinstance(composed, DictConfig):
-            raise UserError("A config file must hold keys and values, not a list.")
-        try:
-            own = OmegaConf.masked_copy(composed, [str(key) for key in composed if key != "hydra"])
-            values: Any = OmegaConf.to_container(own, resolve=True, throw_on_missing=True)
-        except MissingMandatoryValue as error:
-            raise UserError(
-                f"{error.full_key}: has no value. Give it as {error.full_key}=VALUE."
-            ) from error
-        except OmegaConfBaseException as error:
-            raise UserError(f"{error.full_key}: {str(error).splitlines()[0]}") from error
-        return dict(values)
 
     @staticmethod
     def _over_defaults(base: dict[str, Any]) -> DictConfig:

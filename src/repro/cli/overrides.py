@@ -1,5 +1,6 @@
 """KEY=VALUE words, between the shell and Hydra's grammar."""
 
+import functools
 import itertools
 import shlex
 from collections.abc import Iterable, Sequence
@@ -42,6 +43,7 @@ def protect(word: str, sweeping: bool = False) -> str:
     return word
 
 
+@functools.lru_cache(maxsize=4096)
 def parse(word: str, sweeping: bool = False) -> Override:
     try:
         return OverridesParser.create().parse_overrides([protect(word, sweeping)])[0]

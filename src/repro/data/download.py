@@ -40,13 +40,11 @@ def obtain(
         others = {path.parent for path in paths if matching([path], lookalike, checksum)}
         found = {role: [p for p in found[role] if p.parent not in others] for role in files}
     for role, file in files.items():
-        if path := listed[role]:
-            found[role] = [path] if source.cache else found[role]
-        elif source.download and (source.cache or not found[role]):
+        if source.cache:  # nothing but the listed files counts there
+            found[role] = [path] if (path := listed[role]) else []
+        if source.download and not found[role]:
             check = functools.partial(_require_md5, checksum, file["md5"])
             found[role] = [download(source, file["name"], mirrors, check, list(names.values()))]
-    if source.cache:
-        return {role: (found[role][0], files[role]["md5"]) for role in files}
     copy = one_copy(source, files, found, checksum)
     return {role: (path, checksum(path)) for role, path in copy.items()}
 

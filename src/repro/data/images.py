@@ -86,7 +86,8 @@ def check_size(shape: Sequence[int], where: Path | str) -> None:
         )
 
 
-def check_sides(height: int, width: int, where: Path | str) -> None:
+def check_sides(shape: Sequence[int], where: Path | str) -> None:
+    height, width = shape[-2:]
     if not 0 < min(height, width) <= max(height, width) <= MAX_SIDE:
         raise UserError(
             f"{where}: images of {height} x {width} are outside the limit of 1 to {MAX_SIDE} "

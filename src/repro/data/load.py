@@ -23,20 +23,20 @@ class Dataset:
     identity: str  # NAME if official, NAME-folders if complete but reordered, or else content-HASH
 
 
-def load(spec: dict[str, Any], data_dir: str | None, fetch: bool = False) -> Dataset:
-    """A given `data_dir` is the only place looked at, and is written to only with `fetch`."""
-    return _load(json.dumps(spec), data_dir, fetch)
+def load(spec: dict[str, Any], data_dir: str | None, download: bool | None = None) -> Dataset:
+    """A given `data_dir` is the only place looked at. Unless told, only the cache is fetched into."""
+    return _load(json.dumps(spec), data_dir, data_dir is None if download is None else download)
 
 
 @functools.lru_cache(maxsize=2)  # every job of a sweep asks
-def _load(spec_json: str, data_dir: str | None, fetch: bool) -> Dataset:
+def _load(spec_json: str, data_dir: str | None, download: bool) -> Dataset:
     spec = json.loads(spec_json)
     name = str(spec.pop("name", "dataset"))
     official, complete = spec.pop("official", None), spec.pop("complete", None)
     if data_dir is None:
-        source = Source(name, cache_dir() / "downloads" / name, download=True, cache=True)
+        source = Source(name, cache_dir() / "downloads" / name, download, cache=True)
     else:
-        source = Source(name, Path(data_dir).expanduser(), download=fetch, cache=False)
+        source = Source(name, Path(data_dir).expanduser(), download, cache=False)
 
     read = bind("dataset", spec)
     offered = {"source": source, "data_dir": source.root}

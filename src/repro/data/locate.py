@@ -29,7 +29,9 @@ class Source:
     cache: bool  # `root` is ours, so a file with the wrong checksum may be replaced
 
     def missing(self, names: list[str], cause: str = "") -> DataMissing:
-        if self.download:
+        if self.cache and not self.download:
+            remedy = f"`repro data {self.name}` downloads them."
+        elif self.download:
             remedy = f"Get them another way and put them in {self.root}, or in any data_dir=FOLDER."
         else:
             remedy = (
@@ -37,7 +39,7 @@ class Source:
                 f"`repro data {self.name} data_dir=FOLDER`."
             )
         return DataMissing(
-            f"{cause or 'data_dir: '}{self.root} lacks these files of {self.name}: "
+            f"{cause or 'data_dir: ' * (not self.cache)}{self.root} lacks these files of {self.name}: "
             f"{', '.join(names)}. {remedy}"
         )
 

@@ -31,7 +31,7 @@ def read_picture(path: Path, size: tuple[int, int] | None = None, grey: bool = F
             warnings.simplefilter("error", Image.DecompressionBombWarning)
             with Image.open(path) as file:
                 if size is None:
-                    check_sides(file.height, file.width, path)
+                    check_sides((file.height, file.width), path)
                 picture = _eight_bits(ImageOps.exif_transpose(file))
     except (OSError, ValueError, SyntaxError, Warning, Image.DecompressionBombError) as error:
         raise UserError(

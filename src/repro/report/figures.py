@@ -4,6 +4,7 @@ import io
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from matplotlib import rc_context
 from matplotlib.figure import Figure
@@ -17,7 +18,7 @@ from repro.runs.store import Store
 
 # Okabe and Ito's colours, which stay apart for the colour-blind.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
-STYLE = {
+STYLE: Any = {
     "font.size": 9,
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -52,7 +53,7 @@ class Drawing:
 @rc_context(STYLE)
 def learning_curves(findings: Findings, store: Store) -> Drawing | None:
     """A panel for each phase and a line for each seed. None if nothing has been trained."""
-    points = []
+    points: list[tuple[Any, ...]] = []
     for arm, runs in findings.runs.items():
         for run in runs:
             try:
@@ -77,13 +78,13 @@ def learning_curves(findings: Findings, store: Store) -> Drawing | None:
         epochs, train, valid, former = zip(*(p[3:] for p in points if p[:3] == line), strict=True)
         label = findings.plan.study.arms[arm].label
         colour = COLOURS[list(findings.runs).index(arm) % len(COLOURS)]
-        for name, errors, style, shade in (
+        for name, values, style, shade in (
             (f"{label}: validation", valid, "-", colour),
             (f"{label}: former validation", former, ":", colour),
             ("training, with dropout", train, "--", "#888888"),
         ):
-            if errors[0] is not None:
-                (legend[name],) = panels[phase].plot(epochs, errors, style, color=shade, alpha=0.8)
+            if values[0] is not None:
+                (legend[name],) = panels[phase].plot(epochs, values, style, color=shade, alpha=0.8)
     for phase, panel in panels.items():
         panel.set(title=f"Phase: {phase}", xlabel="Epoch")
         panel.set_yscale("log", nonpositive="mask")

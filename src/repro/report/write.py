@@ -34,7 +34,7 @@ def write_report(store: Store, known: dict[str, Study]) -> Report:
         name: Findings.of(plan, store) for name, plan in (plans | saved_plans(store)).items()
     }
 
-    sections = []
+    sections: list[dict[str, object]] = []
     for name, findings in studies.items():
         table = study_table(findings)
         write_file(folder / "tables" / f"{name}.md", table.markdown())

@@ -140,6 +140,8 @@ class RunFolder:
             for key in ("test_error", "valid_error"):
                 if result[key] is not None and not 0 <= result[key] <= 1:
                     raise ValueError(f"{key} is not a fraction")
+            if not isinstance(result.get("provenance", {}), dict):
+                raise ValueError("its provenance is not a mapping")
             return result
 
     def write_rows(self, rows: list[Row]) -> None:

@@ -1,5 +1,6 @@
 """The base of every typed section of a config, and its error messages."""
 
+import math
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
@@ -16,11 +17,14 @@ Probability = Annotated[float, Field(ge=0, lt=1)]
 class Section(BaseModel):
     """Refuses unknown keys and wrong types."""
 
-    model_config = ConfigDict(extra="forbid", strict=True, frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
 
     @classmethod
     def parse(cls, values: Mapping[str, Any], key: str = "") -> Self:
         """`key` is where `values` lie in the whole config."""
+        for name, value in flatten(values, key).items():  # a target's arguments have no types
+            if isinstance(value, float) and not math.isfinite(value):
+                raise UserError(f"{name}: should be a finite number, not {value}.")
         try:
             return cls.model_validate(normalise(values))
         except ValidationError as error:

@@ -21,7 +21,7 @@ from repro.runs.config import RunConfig
 from repro.training import hardware
 from repro.training.baseline import Stock
 from repro.training.build import build_network
-from repro.training.speed import POOL, TimedLoop, random_examples
+from repro.training.speed import POOL, TimedLoop, stand_in_examples
 
 log = logging.getLogger(__name__)
 
@@ -110,6 +110,7 @@ def _prepare(name: str, config: RunConfig, shape: Sequence[int]) -> None:
         torch.set_num_threads(config.trainer.threads)
     torch.optim.SGD([torch.zeros(1)])  # the first optimizer imports 100 MB, on either side
     before = _peak_memory(device)
+    speed: Callable[[int], float]
     if name == "ours":
         speed = TimedLoop(config, shape, CLASSES).images_per_second
     else:
@@ -129,7 +130,7 @@ def _stock_loop(
 ) -> Callable[[int], float]:
     layers = [layer.dump(exclude={"init"}) for layer in config.architecture.expand({})]
     stock = Stock(layers, shape, CLASSES, config.trainer.precision, device, compiled)
-    examples, size = random_examples(shape, CLASSES, device), config.trainer.batch_size
+    examples, size = stand_in_examples(shape, CLASSES, device), config.trainer.batch_size
 
     def images_per_second(batches: int) -> float:
         started = time.perf_counter()

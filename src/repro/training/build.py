@@ -10,7 +10,6 @@ from torch import nn
 
 from repro.errors import UserError
 from repro.nn.network import Layer, LayerError, Network
-from repro.optim import MomentumRamp
 from repro.runs.config import RunConfig
 from repro.runs.schema import flatten
 from repro.targets import bind, build, resolve
@@ -71,7 +70,7 @@ def build_rates(config: RunConfig) -> Rates:
     """The momentum is None for an optimizer that has none."""
     schedule = build("schedule", config.schedule.spec())
     lr, momentum = config.optimizer.lr, config.optimizer.spec().get("momentum")
-    ramp: MomentumRamp | None = None
+    ramp = None
     if config.optimizer.ramp is not None:
         if momentum is None:
             raise UserError("optimizer.ramp: there is no optimizer.momentum to start it from.")

@@ -10,6 +10,7 @@ from repro.data.examples import Examples, prepare
 from repro.data.images import Images
 from repro.data.load import load
 from repro.data.split import at_most, hold_out
+from repro.errors import DataMissing
 from repro.nn.network import Network
 from repro.runs.config import RunConfig
 from repro.runs.identity import digest, own_sources, recipe
@@ -36,12 +37,21 @@ def load_images(config: RunConfig) -> Images:
     return load(config.dataset.spec(), config.data_dir).images
 
 
-def settle(config: RunConfig) -> RunConfig:
-    """Raise UserError unless the config can be trained here; fill in what its id needs."""
-    device = choose_device(config.trainer.device)
-    dataset = load(config.dataset.spec(), config.data_dir)
+def settle(config: RunConfig, dry_run: bool = False) -> RunConfig:
+    """Raise UserError unless the config can be trained here; fill in what its id needs.
+
+    A dry run downloads nothing, and takes data that is absent to be the official set.
+    """
+    device, spec = choose_device(config.trainer.device), config.dataset.spec()
     config = config.replace("trainer", precision=choose_precision(config.trainer.precision, device))
-    config = config.replace("origin", data=dataset.identity, sources=own_sources(config))
+    config = config.replace("origin", sources=own_sources(config))
+    try:
+        dataset = load(spec, config.data_dir, download=False if dry_run else None)
+    except DataMissing:
+        if dry_run and "official" in spec:
+            return config.replace("origin", data=spec["name"])
+        raise
+    config = config.replace("origin", data=dataset.identity)
 
     images, parts = dataset.images, recipe(config)
     if (

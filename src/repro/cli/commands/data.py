@@ -27,7 +27,7 @@ def run(args: argparse.Namespace) -> int:
         raise UserError(f"Name a data set: {', '.join(composer.options('dataset'))}.")
     config = composer.config(words)
     spec = config.dataset.spec()
-    dataset = load(spec, config.data_dir, fetch=True)
+    dataset = load(spec, config.data_dir, download=True)
     images, name = dataset.images, spec.get("name", "dataset")
 
     standing = {

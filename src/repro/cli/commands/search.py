@@ -165,7 +165,7 @@ def _range(word: str) -> Interval | list[Any]:
             return choices
         raise UserError(f"{word}: has no values.")
     sweep = override.value()
-    if not isinstance(sweep, IntervalSweep):
+    if not isinstance(sweep, IntervalSweep) or sweep.start is None or sweep.end is None:
         raise UserError(f"{word}: is not an interval or a list.")
     floor = 1 if "log_excess" in sweep.tags else 0 if "log" in sweep.tags else None
     if not (-math.inf if floor is None else floor) < sweep.start < sweep.end < math.inf:

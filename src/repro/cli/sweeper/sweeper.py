@@ -71,9 +71,9 @@ class Job:
 
 
 class Sweeper:
-    def __init__(self, composer: Composer, words: Sequence[str]) -> None:
+    def __init__(self, composer: Composer, words: Sequence[str], dry_run: bool = False) -> None:
         """The words that start with `hydra` choose the launcher."""
-        self.composer = composer
+        self.composer, self.dry_run = composer, dry_run
         self.words = [word for word in words if is_for_hydra(word)]
         self.launcher = composer.compose(None, self.words).hydra.launcher
         self.on_cluster = "submitit" in self.launcher._target_
@@ -88,7 +88,8 @@ class Sweeper:
 
     def job(self, config: RunConfig, values: dict[str, Any], any_precision: bool = False) -> Job:
         """Raises UserError for a config that cannot be trained."""
-        settled = settle(config.replace("trainer", device="cpu") if self.on_cluster else config)
+        here = config.replace("trainer", device="cpu") if self.on_cluster else config
+        settled = settle(here, self.dry_run)
         precisions = [settled.trainer.precision]
         if config.trainer.precision == "auto" and (any_precision or self.on_cluster):
             precisions.append("fp32" if precisions[0] == "bf16" else "bf16")

@@ -38,7 +38,7 @@ def idx(
                 f"{images} has {len(x)} images, but {labels} has {len(y)} labels. "
                 "Get both from the same place."
             )
-        check_sides(*x.shape[1:], images)
+        check_sides(x.shape, images)
         check_labels(y, len(classes), labels)
         arrays += [x[:, None], y]
     x_train, y_train, x_test, y_test = arrays

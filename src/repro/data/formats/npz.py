@@ -102,7 +102,7 @@ def _images(x: np.ndarray, unit_range: bool, size: int | None, where: str) -> np
         check_size((*x.shape[:2], size, size), where)
         resize = torch.nn.functional.interpolate
         x = resize(torch.from_numpy(x), size, mode="bilinear", antialias=True).contiguous().numpy()
-    check_sides(*x.shape[2:], where)
+    check_sides(x.shape, where)
     return x
 
 

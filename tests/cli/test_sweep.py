@@ -1,0 +1,128 @@
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from repro.cli.sweeper.worker import share_out
+from repro.runs.store import Store
+from repro.training import job
+
+pytestmark = pytest.mark.usefixtures("in_process")
+
+
+@pytest.fixture
+def failing(monkeypatch):
+    """The seeds whose runs fail."""
+    seeds, set_up = set(), job.set_up
+
+    def maybe(config):
+        if config.seed in seeds:
+            raise RuntimeError("out of tea")
+        return set_up(config)
+
+    monkeypatch.setattr(job, "set_up", maybe)
+    return seeds
+
+
+def test_a_sweep_skips_what_is_finished_however_it_is_spelt(repro, tiny):
+    assert "4 runs, 4 to train" in repro("train", "-m", *tiny, "optimizer.lr=1,0.1", "seed=0,1").out
+    out = repro("train", "seed=range(3)", "optimizer.lr=1e-1,1.0,1", "-m", *tiny).out
+    assert "6 runs, 2 to train" in out
+    assert (
+        len(
+            re.findall(
+                r"^(?:0\.1|1) +\S+% +\S+% to \S+% +\S+% +\S+% to \S+% +3$", out, re.MULTILINE
+            )
+        )
+        == 2
+    )
+    assert len(Store("outputs").records("sweeps")) == 1
+
+
+def test_a_failure_stops_no_other_job_and_is_retried_but_a_divergence_is_not(repro, tiny, failing):
+    words = "train", "-m", *tiny, "seed=0,1", "optimizer.lr=0.1,1e38"
+    failing.add(0)
+    out = repro(*words, status=1).out
+    assert "1 completed, 1 diverged, 2 failed." in out
+    assert "Failed: seed=0 optimizer.lr=0.1: RuntimeError: out of tea" in out
+    for run in Store("outputs").runs():
+        assert ("out of tea" in run.folder.log.read_text()) == (run.status == "failed")
+    failing.clear()
+    out = repro(*words).out
+    assert "2 to train" in out and "2 completed, 2 diverged." in out
+
+
+def test_a_sweep_whose_first_jobs_fail_alike_stops_early(repro, tiny, failing):
+    failing.update(range(9))
+    ran = repro("train", "-m", *tiny, "seed=range(9)", status=1)
+    assert "3 failed, 6 not started." in ran.out and "Stopped early" in ran.err
+
+
+def test_cores_and_gpus_are_shared_out(config):
+    free = config().replace("trainer", threads=None, device="auto")
+    shares = [share_out(free, seat, workers=4, gpus=2, cores=16).trainer for seat in range(4)]
+    assert [(share.threads, share.device) for share in shares] == [(4, "cuda:0"), (4, "cuda:1")] * 2
+    chosen = share_out(config(), 1, workers=4, gpus=2, cores=16).trainer
+    assert (chosen.threads, chosen.device) == (1, "cpu")
+
+
+STAGES = ["search.rate_stage.trials=4", "search.stages=[{trials:4,epochs:1},{trials:3,epochs:3}]"]
+
+
+def test_a_search_never_scores_the_test_set_resumes_and_names_its_winner(repro, tiny):
+    words = (
+        "search",
+        *tiny,
+        *STAGES,
+        "optimizer.lr=tag(log,interval(1e-3,1e60))",
+        "architecture.pieces=2,3",
+    )
+    first = repro(*words).out
+    runs = Store("outputs").runs()
+    assert {run.status for run in runs} == {"completed", "diverged"}
+    assert not any(
+        run.result["test_error"] or (run.folder / "predictions.npz").exists() for run in runs
+    )
+
+    again = repro(*words).out
+    assert again.count(" 0 to train") == 3 and again.splitlines()[-1] == first.splitlines()[-1]
+    last_stage = [
+        run for run in runs if run.settings["trainer.max_epochs"] == 3 and run.status == "completed"
+    ]
+    repro(*shlex.split(first.splitlines()[-1])[1:])
+    (winner,) = [run for run in Store("outputs").runs() if run.result["test_error"] is not None]
+    assert winner.result["valid_error"] == min(run.result["valid_error"] for run in last_stage)
+
+
+def test_a_search_warns_when_the_best_lies_at_an_edge(repro, tiny):
+    stages = "search.rate_stage=null", "search.stages=[{trials:12,epochs:3}]"
+    ran = repro("search", *tiny, *stages, "optimizer.lr=tag(log,interval(1e-12,0.05))", "seed=0,1")
+    assert "lies at the upper edge of its range" in ran.err
+    assert len(Store("outputs").ids()) == 24
+
+
+def test_by_default_a_search_takes_rate_decay_l2_and_dropout_less_what_is_fixed(repro, tiny):
+    winner = repro(
+        "search", *tiny, "search.rate_stage=null", "search.stages=[{trials:1,epochs:1}]"
+    ).out.splitlines()[-1]
+    assert [word.split("=")[0] for word in winner.split()[-3:]] == [
+        "optimizer.lr",
+        "optimizer.l2",
+        "schedule.factor",
+    ]
+    assert winner.count("architecture.dropout") == 1
+
+
+@pytest.mark.parametrize(
+    ("word", "message"),
+    [
+        ("architecture.dropout=interval(0,1.5)", "architecture.dropout: should be less than 1"),
+        ("optimizer.lr=tag(log,interval(0,1))", "lie above 0"),
+        ("optimizer.lrr=interval(0.1,1)", "Did you mean 'optimizer.lr'?"),
+        ("search.shrnk=0.5", "Did you mean 'search.shrink'?"),
+    ],
+)
+def test_a_bad_search_is_refused_before_any_trial(repro, tiny, word, message):
+    repro("search", *tiny, word, fails=message)
+    assert not Path("outputs").exists()

@@ -1,0 +1,84 @@
+"""The product as it is installed and as `make` runs it."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from helpers import ROOT, claims, only_run, write_cifar, write_idx, write_svhn
+
+pytestmark = pytest.mark.slow
+
+
+def shell(*command, **options):
+    ran = subprocess.run([*map(str, command)], capture_output=True, text=True, **options)
+    assert ran.returncode == 0, ran.stdout + ran.stderr
+    return ran.stdout
+
+
+def make(*words):
+    return shell("make", "-C", ROOT, *words)
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_installed_copy_trains_and_reports_from_any_folder(tmp_path, source):
+    pip = sys.executable, "-m", "pip"
+    requirement = f"git+{ROOT.as_uri()}"
+    if source == "wheel":
+        shell(*pip, "wheel", "--no-deps", "--wheel-dir", "dist", ROOT)
+        (requirement,) = Path("dist").glob("*.whl")
+    shell(*pip, "install", "--no-deps", "--target", "site", requirement)
+    Path("elsewhere").mkdir()
+    options = {"cwd": "elsewhere", "env": os.environ | {"PYTHONPATH": str(tmp_path / "site")}}
+    used = shell(sys.executable, "-c", "from repro.cli.paths import CONF; print(CONF)", **options)
+    assert used.strip() == str(tmp_path / "site/repro/conf")
+
+    shell(tmp_path / "site/bin/repro", "train", "budget=smoke", **options)
+    shell(tmp_path / "site/bin/repro", "report", **options)
+    run = only_run("elsewhere/outputs")
+    assert (
+        run.status == "completed"
+        and run.id in Path("elsewhere/outputs/report/index.html").read_text()
+    )
+    if source == "git":
+        assert (
+            run.result["provenance"]["commit"]
+            == shell("git", "-C", ROOT, "rev-parse", "HEAD").strip()
+        )
+
+
+def test_make_alone_trains_to_under_ten_percent_and_writes_the_report(tmp_path):
+    assert str(tmp_path / "report/index.html") in make(f"ARGS=output_dir={tmp_path}")
+    assert only_run(tmp_path).result["test_error"] < 0.1
+
+
+@pytest.mark.parametrize(
+    ("table", "write"),
+    [
+        ("table1", write_idx),
+        ("table2", write_idx),
+        ("table3", write_cifar),
+        ("table4", lambda f: write_cifar(f, 100)),
+        ("table5", write_svhn),
+    ],
+)
+def test_each_table_runs_at_the_smoke_budget(tmp_path, table, write):
+    data = tmp_path / "my data"
+    sums = " ".join(f'"{word}"' for word in write(data))
+    make(table, "BUDGET=smoke", "SEEDS=1", f"DATA_DIR={data}", f"ARGS=output_dir={tmp_path} {sums}")
+    assert {c["verdict"] for c in claims(tmp_path).values() if c["study"] == table} == {
+        "indicative"
+    }
+
+
+def test_bench_prints_both_sides_and_their_ratio(repro):
+    out = repro("bench", "mnist_mlp", "--rounds", "1", "--no-compile").out
+    _, ours, stock, kind, ratio, *_ = (
+        next(line for line in out.splitlines() if line.startswith("mnist_mlp"))
+        .replace(",", "")
+        .split()
+    )
+    assert kind == "eager" and float(ratio[:-1]) == pytest.approx(
+        float(ours) / float(stock), rel=0.02
+    )

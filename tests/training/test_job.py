@@ -1,0 +1,178 @@
+"""Runs that last: skipping, resuming, failing and diverging."""
+
+import errno
+import json
+import os
+import signal
+
+import numpy as np
+import pytest
+from helpers import results
+
+from repro.errors import UserError
+from repro.runs.folder import Busy, NewerFormat
+from repro.signals import Interrupted
+from repro.training import checkpoint, job
+from repro.training.step import Step
+
+
+class Tripwire:
+    """Counts updates, and does something just before a chosen one."""
+
+    def __init__(self, monkeypatch):
+        self.count, self.actions, call = 0, {}, Step.__call__
+
+        def counted(step, *arguments):
+            self.count += 1
+            self.actions.pop(self.count, lambda: None)()
+            call(step, *arguments)
+
+        monkeypatch.setattr(Step, "__call__", counted)
+
+    def after(self, updates, action):
+        self.actions[self.count + updates] = action
+
+
+@pytest.fixture
+def wire(monkeypatch):
+    return Tripwire(monkeypatch)
+
+
+def ctrl_c():
+    signal.raise_signal(signal.SIGINT)
+
+
+def crash():
+    raise RuntimeError("the kettle boiled over")
+
+
+@pytest.mark.parametrize("protocol", ["continue", "retrain", "finetune", "full"])
+@pytest.mark.parametrize("stride", [1, 3])
+def test_stopped_every_few_batches_it_ends_in_the_same_bits(config, wire, protocol, stride):
+    words = f"protocol={protocol}", "augment=window_flip", "augment.pad=1"
+    job.train(config(*words, "output_dir=unbroken"))
+    whole, settled, stops = wire.count, config(*words), 0
+    while not job.is_done(settled, job.folder_of(settled)):
+        wire.after(stride, ctrl_c)
+        try:
+            job.train(settled)
+        except Interrupted:
+            stops += 1
+    assert stops == whole // stride
+    assert wire.count == 2 * whole  # no update was made twice
+    assert results() == results("unbroken")
+
+
+def test_a_long_epoch_is_checkpointed_by_the_clock(config, wire):
+    settled = config("trainer.checkpoint_seconds=0")
+    wire.after(3, crash)
+    job.train(settled)
+    assert checkpoint.latest(job.folder_of(settled))["position"]["batch"] == 2
+
+
+def test_a_failed_run_keeps_its_traceback_and_is_retried(config, wire):
+    job.train(config("output_dir=unbroken"))
+    settled, folder = config(), job.folder_of(config())
+    wire.after(6, crash)
+    result = job.train(settled)
+    assert (result["status"], result["message"]) == (
+        "failed",
+        "RuntimeError: the kettle boiled over",
+    )
+    assert "Traceback" in folder.log.read_text()
+    job.train(settled)
+    assert results() == results("unbroken")
+
+
+@pytest.mark.parametrize("damage", ["cut", "flipped", "both"])
+def test_a_damaged_checkpoint_falls_back_to_the_one_before(config, wire, damage):
+    job.train(config("output_dir=unbroken"))
+    whole, folder = wire.count, job.folder_of(config())
+    wire.after(9, crash)  # after two epochs of four updates
+    job.train(config())
+    for path in folder.checkpoints[: 2 if damage == "both" else 1]:
+        content = bytearray(path.read_bytes())
+        content[len(content) // 3] ^= 1
+        path.write_bytes(content if damage == "flipped" else content[:1000])
+    wire.count = 0
+    job.train(config())
+    assert wire.count == whole - (0 if damage == "both" else 4)
+    assert results() == results("unbroken")
+
+
+def test_a_full_disk_loses_no_earlier_checkpoint(config, wire, monkeypatch):
+    def no_space(_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    job.train(config("output_dir=unbroken"))
+    folder = job.folder_of(config())
+    with monkeypatch.context() as patch:
+        wire.after(9, lambda: patch.setattr(os, "fsync", no_space))
+        with pytest.raises(UserError, match=r"checkpoint\.pt: No space left on device\. Make room"):
+            job.train(config())
+    assert [checkpoint.load(path)["position"]["epoch"] for path in folder.checkpoints] == [2, 1]
+    assert not list(folder.path.glob("*.partial"))
+    job.train(config())
+    assert results() == results("unbroken")
+
+
+def test_a_finished_run_is_left_alone_unless_forced(config, wire):
+    first, whole = job.train(config()), wire.count
+    assert (job.train(config()), wire.count) == (first, whole)
+    assert job.train(config("force=true"))["weights_sha256"] == first["weights_sha256"]
+    assert wire.count == 2 * whole
+
+
+def test_an_unscored_run_is_scored_later_without_training(config, wire):
+    expected = job.train(config("output_dir=scored"))["test_error"]
+    assert job.train(config("trainer.score_test=false"))["test_error"] is None
+    assert not (job.folder_of(config()) / "predictions.npz").exists()
+    wire.after(1, crash)
+    assert job.train(config())["test_error"] == expected
+    with np.load(job.folder_of(config()) / "predictions.npz") as saved:
+        assert np.mean(saved["label"] != saved["predicted"]) == expected
+
+
+@pytest.mark.parametrize("fast", ["true", "false"])
+def test_a_diverged_run_is_finished_and_says_what_to_try(config, wire, fast):
+    settled = config("optimizer.lr=1e38", "init.range=10", f"trainer.fast={fast}")
+    result, updates = job.train(settled), wire.count
+    assert (result["status"], result["test_error"]) == ("diverged", None)
+    assert "optimizer.lr=1e+37" in result["message"]
+    json.loads((job.folder_of(settled) / "result.json").read_text(), parse_constant=pytest.fail)
+    assert (job.train(settled), wire.count) == (result, updates)
+
+
+def test_the_lock_keeps_a_second_process_off(config):
+    folder = job.folder_of(config())
+    folder.create(config())
+    with folder.locked():
+        assert folder.running()
+        with pytest.raises(Busy, match="Another process is training"):
+            job.train(config())
+    assert not folder.running()
+
+
+@pytest.mark.parametrize("name", ["result.json", "config.yaml"])
+def test_a_run_of_a_newer_format_is_refused_and_untouched(config, name):
+    job.train(config())
+    folder = job.folder_of(config())
+    newer = (
+        (folder / name)
+        .read_text()
+        .replace('"format": 1', '"format": 2')
+        .replace("format: 1", "format: 2")
+    )
+    (folder / name).write_text(newer)
+    with pytest.raises(NewerFormat, match="Upgrade"):
+        job.train(config("force=true"))
+    assert (folder / name).read_text() == newer
+
+
+def test_a_checkpoint_does_not_depend_on_the_path_that_trained_it(config, wire):
+    wire.after(5, ctrl_c)
+    with pytest.raises(Interrupted):
+        job.train(config("trainer.fast=true"))
+    result = job.train(config("trainer.fast=false", "trainer.threads=2"))
+    assert result["status"] == "completed"
+    assert wire.count == 4 * result["phases"][0]["epochs"] + 5 * result["phases"][1]["epochs"]
