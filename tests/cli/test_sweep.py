@@ -57,6 +57,8 @@ def test_a_sweep_whose_first_jobs_fail_alike_stops_early(repro, tiny, failing):
     failing.update(range(9))
     ran = repro("train", "-m", *tiny, "seed=range(9)", status=1)
     assert "3 failed, 6 not started." in ran.out and "Stopped early" in ran.err
+    failing.difference_update(range(3, 9))
+    assert "6 completed, 3 failed." in repro("train", "-m", *tiny, "seed=range(9)", status=1).out
 
 
 def test_cores_and_gpus_are_shared_out(config):

@@ -14,19 +14,15 @@ import pytest
 from helpers import ROOT, results, start, wait_for
 
 from repro.cli.main import main
+from repro.runs.folder import RunFolder
 from repro.runs.identity import run_id
 from repro.runs.store import Store
 from repro.training import checkpoint
 
 pytestmark = pytest.mark.slow
 
-# A few seconds a run. `same_epochs` and patience beyond the cap keep both phases going.
-LONG = [
-    "trainer.max_epochs=40",
-    "trainer.batch_size=2",
-    "optimizer.lr=0.003",
-    "protocol.until=same_epochs",
-]
+# A few seconds a run: two phases of 60 epochs.
+LONG = ["trainer.max_epochs=60", "trainer.batch_size=1", "optimizer.lr=0.01", "protocol=finetune"]
 SWEEP = ["-m", "seed=0,1,2,3"]
 JOBLIB = ["hydra/launcher=joblib", "hydra.launcher.n_jobs=2"]
 
@@ -48,16 +44,17 @@ def times_trained():
     return Counter(
         (run.id, *epoch)
         for run in Store("outputs").runs()
-        for epoch in re.findall(r" (holdout|continue) +(\d+)  loss", run.folder.log.read_text())
+        for epoch in re.findall(r" (holdout|finetune) +(\d+)  loss", run.folder.log.read_text())
     )
 
 
-def training_pid():
-    """The process that has a run's log open."""
+def mid_run():
+    """The process of a run that has begun and has most of its way to go: it has the log open."""
     for link in Path("/proc").glob("[0-9]*/fd/*"):
         with suppress(OSError):
-            target = link.readlink()
-            if target.name == "train.log" and target.is_relative_to(Path.cwd()):
+            log = link.readlink()
+            ours = log.name == "train.log" and log.is_relative_to(Path.cwd())
+            if ours and 0 < len(RunFolder(log.parent).rows()) < 40:
                 return int(link.parts[2])
 
 
@@ -70,8 +67,7 @@ def finish(process, status=0):
 def test_killed_at_random_moments_a_run_ends_in_the_same_bits(tiny, config, undisturbed):
     rng, phases = random.Random(0), set()
     expected_id = run_id(config(*LONG))
-    total = len(undisturbed[expected_id][3])
-    for goal in sorted(rng.sample(range(1, 38), 3) + rng.sample(range(41, total - 6), 2)):
+    for goal in sorted(rng.sample(range(1, 50), 3) + rng.sample(range(61, 100), 3)):
         goal = max(goal, rows_so_far() + 1)
         process = start("train", *tiny, *LONG, "trainer.checkpoint_seconds=0.005")
         wait_for(lambda goal=goal: rows_so_far() >= goal)
@@ -80,7 +76,7 @@ def test_killed_at_random_moments_a_run_ends_in_the_same_bits(tiny, config, undi
         finish(process, -signal.SIGKILL)
         phases.add(checkpoint.latest(Store("outputs").folder(expected_id))["position"]["phase"])
     finish(start("train", *tiny, *LONG))
-    assert phases == {"holdout", "continue"}
+    assert phases == {"holdout", "finetune"}
     assert results() == {expected_id: undisturbed[expected_id]}
     assert max(times_trained().values()) == 1
 
@@ -101,13 +97,9 @@ def test_a_sweep_loses_nothing(tiny, undisturbed, launcher, victim):
     words = "train", *tiny, *LONG, *SWEEP, *launcher
     process = start(*words)
     wait_for(lambda: any(run.status == "completed" for run in Store("outputs").runs()))
-    wait_for(
-        lambda: any(
-            r.status == "running" and 0 < len(r.folder.rows()) < 30 for r in Store("outputs").runs()
-        )
-    )
+    pid = wait_for(mid_run)
     if victim == "a job":
-        os.kill(training_pid(), signal.SIGKILL)
+        os.kill(pid, signal.SIGKILL)
         out = finish(process, 1)
         assert "3 completed, 1 failed." in out and "was killed" in out
     elif victim == "ctrl-c":
@@ -142,6 +134,11 @@ def test_one_sweep_started_twice_at_once_trains_each_run_once(tiny, undisturbed)
     assert results() == undisturbed and max(times_trained().values()) == 1
 
 
+def is_pending(pid, number):
+    mask = re.search(r"ShdPnd:\s*(\w+)", Path(f"/proc/{pid}/status").read_text())[1]
+    return int(mask, 16) >> (number - 1) & 1
+
+
 @pytest.fixture
 def slurm(needs):
     needs("slurmctld", root=True)
@@ -158,10 +155,14 @@ def test_on_slurm_a_job_at_its_time_limit_saves_is_requeued_and_finishes(tiny, u
         return subprocess.run(command, env=slurm, capture_output=True, text=True, check=True).stdout
 
     process = start("train", *tiny, *LONG, *SWEEP, "hydra/launcher=submitit_slurm", env=slurm)
-    wait_for(rows_so_far)
-    pid = training_pid()
+    pid = wait_for(mid_run)
     job = re.search(rb"\0SLURM_JOB_ID=(\d+)", Path(f"/proc/{pid}/environ").read_bytes())[1].decode()
-    ask("scancel", "--signal=USR2", job)  # what Slurm sends ahead of the time limit
+    # Hold the job still and bring its limit near, until Slurm's own warning is pending on it.
+    os.kill(pid, signal.SIGSTOP)
+    ask("scontrol", "update", f"JobId={job}", "TimeLimit=2")
+    wait_for(lambda: is_pending(pid, signal.SIGUSR2))
+    ask("scontrol", "update", f"JobId={job}", "TimeLimit=60")
+    os.kill(pid, signal.SIGCONT)
     wait_for(lambda: "Restarts=1" in ask("scontrol", "show", "job", job))
     assert "4 completed." in finish(process)
     assert any("Resuming" in run.folder.log.read_text() for run in Store("outputs").runs())

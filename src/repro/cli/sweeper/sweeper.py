@@ -3,11 +3,13 @@
 import logging
 import os
 import shutil
+import signal
 import sys
 import time
 import uuid
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -99,12 +101,17 @@ class Sweeper:
     def run(self, jobs: Sequence[Job]) -> None:
         """Train what is not finished. Afterwards each job knows its status."""
         for job in jobs:
-            if job.asked.force:  # here and once, or a requeued job would start over
+            if (
+                not job.done and job.asked.force
+            ):  # here and once, or a requeued job would start over
                 for folder in filter(lambda folder: folder.path.is_dir(), job.folders):
                     with folder.locked():
                         folder.clear()
                 job.asked = job.asked.model_copy(update={"force": False})
         todo = list({job.folder.path: job for job in jobs if not job.done}.values())
+        todo.sort(
+            key=lambda job: job.status == "failed"
+        )  # or they would stop the sweep early again
         log.info("%d runs, %d to train.", len({job.folder.path for job in jobs}), len(todo))
         if not todo:
             return
@@ -114,39 +121,53 @@ class Sweeper:
         board = Board(path, len(todo) if self.on_cluster else min(self.workers, len(todo)))
         for index, job in enumerate(todo):
             board.post(index, job.asked, job.folder.id, f"[{index + 1}/{len(todo)}] {job.label}")
-        try:
-            if self.on_cluster:
-                log.info("Submitting. The scheduler's logs go to %s", path / ".submitit")
-                self._launch_until_done(board, len(todo))
-            else:
-                with stop_requests(also=board.stop) as request:
-                    self._launch_until_done(board, len(todo))
-                self.signal = request.signal
-        except KeyboardInterrupt:
-            self.signal = 2
-            log.warning("Jobs that were submitted go on. `scancel --name repro` ends them.")
+        (self._on_cluster if self.on_cluster else self._here)(board, len(todo))
         outcomes = {job.folders[0].path: board.outcome(index) for index, job in enumerate(todo)}
         for job in jobs:
             job.outcome = outcomes.get(job.folders[0].path)
         if board.all_fail_alike() and not all(outcomes.values()):
             log.warning("Stopped early: the first %d jobs failed alike.", ALIKE)
-        if not self.on_cluster:
+        if not self.on_cluster:  # a cluster's logs stay
             shutil.rmtree(path, ignore_errors=True)
 
-    def _launch_until_done(self, board: Board, count: int) -> None:
-        pid, gpus = None if self.on_cluster else os.getpid(), torch.cuda.device_count()
-        task = Task(board, pid, gpus, list(sys.path))
-        for round_ in range(ROUNDS):
-            pending = [index for index in range(count) if not board.outcome(index)]
-            if not pending or board.stopped or board.all_fail_alike():
-                return
+    def _here(self, board: Board, count: int) -> None:
+        task = Task(board, os.getpid(), torch.cuda.device_count(), list(sys.path))
+        with stop_requests(also=board.stop) as request, suppress(Stop):
+            for round_ in range(ROUNDS):
+                pending = [index for index in range(count) if not board.outcome(index)]
+                if not pending or board.stopped:
+                    break
+                try:
+                    self._launch(replace(task, wait=round_ > 0), pending)
+                except Exception as error:  # one of the launcher's own processes was killed
+                    if not board.stopped:
+                        log.warning("The launcher failed. %s", describe(error).split("\n")[0])
+        self.signal = request.signal
+
+    def _on_cluster(self, board: Board, count: int) -> None:
+        """Each job is submitted once: one that was cancelled must stay so."""
+        import submitit
+
+        logs, slurm = board.path / ".submitit", "Slurm" in self.launcher._target_
+        if slurm and not shutil.which("sbatch"):
+            raise UserError("hydra/launcher: there is no sbatch here. Use joblib on one machine.")
+        log.info("Submitting. The scheduler's logs go to %s", logs)
+        logging.getLogger("submitit").addFilter(lambda record: "sacct" not in record.getMessage())
+        try:
             try:
-                self._launch(replace(task, wait=round_ > 0 or self.on_cluster), pending)
-            except Stop:
-                return
-            except Exception as error:  # the launcher's own: a worker was killed, a job was lost
-                if not board.stopped:
-                    log.warning("The launcher failed. %s", describe(error).strip().split("\n")[0])
+                self._launch(Task(board, None, 0, list(sys.path), wait=True), list(range(count)))
+            except Exception as error:
+                cause = describe(error).strip().split("\n")[0]
+                if not (submitted := [p.parent.name for p in logs.glob("[0-9]*/*_submitted.pkl")]):
+                    raise UserError(
+                        f"hydra/launcher: nothing could be submitted. {cause}"
+                    ) from error
+                log.warning("A job was lost. %s", cause)
+                for job_id in submitted if slurm else []:  # Hydra stops waiting at the first
+                    submitit.SlurmJob(logs / "%j", job_id).wait()
+        except KeyboardInterrupt:
+            self.signal = signal.SIGINT
+            log.warning("Jobs that were submitted go on. `scancel --name repro` ends them.")
 
     def _launch(self, task: Task, indices: list[int]) -> None:
         defaults = [

@@ -25,6 +25,8 @@ from repro.runs.store import Store
 from repro.signals import Interrupted
 from repro.text import printable, result_text
 
+SAVED = 75  # the exit code of a job that a signal stopped
+
 
 class Stop(BaseException):
     """Ends a launch. Hydra would swallow an ordinary exception and start the next job."""
@@ -80,7 +82,9 @@ class Task:
             if self.board.stopped and not told:
                 child.terminate()  # it saves first
                 told = True
-        if child.exitcode and not told and not self.board.outcome(index):
+        if child.exitcode == SAVED:
+            self.board.report(index, Outcome("interrupted", run_id))
+        elif child.exitcode and not told and not self.board.outcome(index):
             message = f"Its process died with exit code {child.exitcode}."
             if child.exitcode == -9:
                 message = "Its process was killed, perhaps for want of memory."
@@ -97,8 +101,7 @@ class Task:
         try:
             self._train(index, config, run_id, label)
         except Interrupted:
-            with suppress(UserError):
-                self.board.report(index, Outcome("interrupted", run_id))
+            sys.exit(SAVED)
 
     def _train(self, index: int, config: RunConfig, run_id: str, label: str) -> None:
         from repro.training.job import folder_of, train
