@@ -14,4 +14,4 @@ files:  # pickles: none is opened unless its sum matches
   test: {name: test_batch, md5: 40351d587109b95175f43aff81a1287e}
   meta: {name: batches.meta, md5: 5ff9c542aee3614f3951f8cda6e48888}
 official: "d179877090bd3d75"  # the fingerprint that `repro data` shows for the official files
-complete: FILL  # and for the same images as class folders, in any order
+complete: "f349782b765324a4"  # and for the same images as class folders, in any order

@@ -10,4 +10,4 @@ files:  # pickles: none is opened unless its sum matches
   test: {name: test, md5: f0ef6b0ae62326f3e7ffdfab6717acfc}
   meta: {name: meta, md5: 7973b15100ade9c7d40fb424638fde48}
 official: "e7806eb30239cf58"  # the fingerprint that `repro data` shows for the official files
-complete: FILL  # and for the same images as class folders, in any order
+complete: "6884dd82533457cb"  # and for the same images as class folders, in any order

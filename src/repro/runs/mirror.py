@@ -61,7 +61,10 @@ class Mirror:
                 write_json(self.folder / "wandb.json", self._record() | {"uploaded": True})
 
     def _start(self, mode: str) -> None:
-        settings, values = self.config.wandb, self.config.dump(exclude={"wandb", "force"})
+        settings, values = (
+            self.config.wandb,
+            self.config.dump(exclude={"wandb", "force"}, exclude_unset=True),
+        )
         presets = self.config.origin.presets
         write_json(self.folder / "wandb.json", record := self._record() | {"uploaded": False})
         # An offline run cannot be resumed. The new one gets the whole history, and replaces it.
@@ -141,8 +144,9 @@ def start(settings: Wandb, mode: str, output_dir: str, **run: Any) -> Any:
         init_timeout=PATIENCE,
         finish_timeout=PATIENCE,
         finish_timeout_raises=True,
-        x_disable_stats=mode == "offline",
     )
+    if mode == "offline":
+        options.x_disable_stats = True
     try:
         return wandb.init(
             project=settings.project,

@@ -1,0 +1,202 @@
+"""The W&B mirror, read back from the client's own offline files, and against a loopback stand-in."""
+
+import gzip
+import http.server
+import json
+import signal
+import subprocess
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+import pytest
+
+from helpers import only_run, serving
+from repro.report.verdicts import Findings
+from repro.runs import mirror
+from repro.runs.config import Wandb
+from repro.runs.store import Store
+from repro.studies.plan import saved_plans
+from repro.training.step import Step
+
+pytestmark = pytest.mark.slow
+
+KEY = "k" * 40
+
+
+class Service(http.server.BaseHTTPRequestHandler):
+    """Just enough of W&B's protocol to start, resume and finish a run. It keeps the history."""
+
+    def do_POST(self):
+        body = self.rfile.read(int(self.headers["Content-Length"]))
+        request = json.loads(gzip.decompress(body) if body[:2] == b"\x1f\x8b" else body)
+        history, query = self.server.history, request.get("query", "")
+        project = {"id": "p", "name": "maxout-repro", "entity": {"id": "e", "name": "team"}}
+        data = {"viewer": {"id": "u", "entity": "team", "username": "team", "flags": "{}"}}
+        if "upsertBucket" in query:
+            bucket = {"id": "b", "name": request["variables"]["name"], "project": project}
+            data = {"upsertBucket": {"bucket": bucket, "inserted": True}}
+        elif "RunResumeStatus" in query:
+            tail = {"historyLineCount": len(history), "historyTail": json.dumps(history[-1:])}
+            empty = {"eventsLineCount": 0, "logLineCount": 0, "eventsTail": "[]", "config": "{}"}
+            started = {"id": "b", "name": "r", "summaryMetrics": "{}", "wandbConfig": '{"t": 1}'}
+            data = {"model": project | {"bucket": (started | tail | empty) if history else None}}
+        elif "createRunFiles" in query:
+            data = {"createRunFiles": {"runID": "b", "uploadHeaders": [], "files": []}}
+        history += request.get("files", {}).get("wandb-history.jsonl", {}).get("content", [])
+        self.send_response(self.server.status)
+        self.end_headers()
+        self.wfile.write(json.dumps({"data": data}).encode())
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture(autouse=True)
+def service(monkeypatch):
+    """A new user: no mode and no key. The client knows of no host but the stand-in."""
+    import wandb
+
+    with serving(handler=Service) as server:
+        server.history, server.status = [], 200
+        monkeypatch.delenv("WANDB_MODE")
+        monkeypatch.setenv("WANDB_BASE_URL", server.url)
+        for probe in ("STATS", "META", "MACHINE_INFO"):
+            monkeypatch.setenv(f"WANDB__DISABLE_{probe}", "true")
+        yield server
+        wandb.teardown()
+
+
+def offline_runs():
+    """Each offline run's records by kind, and its final summary."""
+    runs = []
+    for folder in sorted(Path("outputs/wandb").glob("offline-run-*")):
+        command = [sys.executable, "-m", "wandb", "leet", "inspect", "--json", folder]
+        records = defaultdict(list)
+        for line in subprocess.check_output(command, text=True).splitlines():
+            record = json.loads(line)
+            records[record["type"]].append(record.get(record["type"]))
+        records["final"] = {k: v for r in records["summary"] for k, v in r["update"].items()}
+        runs.append(records)
+    return runs
+
+
+def once_at_update(monkeypatch, number, action):
+    call, updates = Step.__call__, iter(range(1, 10**6))
+    monkeypatch.setattr(
+        Step, "__call__", lambda *a: (next(updates) == number and action(), call(*a))
+    )
+
+
+def test_without_a_key_a_run_is_mirrored_offline(repro, tiny):
+    repro("train", *tiny, "wandb.tags=[mine]")
+    (records,), run = offline_runs(), only_run()
+    start = records["run"][0]
+    assert (start["display_name"], start["run_group"]) == (run.name, "custom")
+    assert {"mine", "maxout_mlp"} <= set(start["tags"])
+    assert start["config"]["update"]["architecture"] == run.config["architecture"]
+    assert [r["item"]["train/loss"] for r in records["history"]] == [
+        r["train/loss"] for r in run.folder.rows()
+    ]
+    assert records["final"]["test_error"] == run.result["test_error"]
+    assert not records["exit"][0].get("exit_code")
+
+
+def test_a_failed_run_shows_as_failed_and_when_resumed_has_its_whole_history(
+    repro, tiny, monkeypatch
+):
+    once_at_update(monkeypatch, 9, lambda: 1 / 0)
+    repro("train", *tiny, fails="ZeroDivisionError")
+    (failed,) = offline_runs()
+    assert (failed["exit"][0]["exit_code"], failed["final"]["status"]) == (1, "failed")
+    repro("train", *tiny)
+    (resumed,) = offline_runs()
+    assert [r["item"]["total_epochs"] for r in resumed["history"]] == list(
+        range(1, len(only_run().folder.rows()) + 1)
+    )
+
+
+@pytest.mark.parametrize("broken", ["init", "Run.log", "Run.finish"])
+def test_trouble_with_wandb_costs_no_run(repro, tiny, monkeypatch, broken):
+    monkeypatch.setattr(f"wandb.{broken}", lambda *_, **__: 1 / 0)
+    assert repro("train", *tiny).err.count("W&B failed") == 1
+    assert only_run().status == "completed"
+
+
+@pytest.mark.parametrize(
+    ("mode", "variable", "key", "chosen"),
+    [
+        ("auto", None, None, "offline"),
+        ("online", None, None, "offline"),
+        ("auto", None, "variable", "online"),
+        ("auto", None, "netrc", "online"),
+        ("auto", "offline", "netrc", "offline"),
+        ("disabled", "online", "variable", "disabled"),
+    ],
+)
+def test_it_goes_online_with_a_key_and_never_without(
+    monkeypatch, service, mode, variable, key, chosen
+):
+    if variable:
+        monkeypatch.setenv("WANDB_MODE", variable)
+    if key == "variable":
+        monkeypatch.setenv("WANDB_API_KEY", KEY)
+    elif key:
+        Path("netrc").write_text(f"machine {service.url[7:]} login user password {KEY}\n")
+        monkeypatch.setenv("NETRC", "netrc")
+    assert mirror.choose_mode(Wandb(mode=mode, project="p")) == chosen
+
+
+def test_online_a_resumed_run_sends_each_row_once(repro, tiny, monkeypatch, service):
+    monkeypatch.setenv("WANDB_API_KEY", KEY)
+    once_at_update(monkeypatch, 10, lambda: signal.raise_signal(signal.SIGINT))
+    repro("train", *tiny, status=130)
+    assert len(service.history) == 2
+    repro("train", *tiny)
+    assert [json.loads(line)["train/loss"] for line in service.history] == [
+        r["train/loss"] for r in only_run().folder.rows()
+    ]
+    assert mirror.is_uploaded(only_run().folder)
+
+
+def test_a_refused_key_means_offline_and_upload_sends_the_run_later(
+    repro, tiny, monkeypatch, service
+):
+    repro("wandb", "upload", fails="wandb login")
+    monkeypatch.setenv("WANDB_API_KEY", KEY)
+    service.status = 401
+    assert "W&B goes offline" in repro("train", *tiny).err
+    repro("wandb", "upload", fails="did not reach W&B")
+    service.status = 200
+    assert "Sent 1 run" in repro("wandb", "upload").out
+    assert len(service.history) == len(only_run().folder.rows())
+    assert "Sent 0 run" in repro("wandb", "upload").out
+
+
+def test_the_dashboard_shows_only_names_that_a_study_logs(repro, tiny):
+    from repro.report.workspace import build_report, build_workspace
+
+    repro("study", "table1", *tiny, "seeds=1")
+    training, verdicts = offline_runs()
+    assert [(r["run"][0]["run_group"], r["run"][0]["job_type"]) for r in (training, verdicts)] == [
+        ("table1", "maxout"),
+        ("table1", "verdicts"),
+    ]
+    assert verdicts["final"]["verdict/table1"] == "indicative"
+    logged = {key.split(".")[0] for run in (training, verdicts) for key in run["final"]}
+
+    store = Store("outputs")
+    workspace = build_workspace("team", "p")
+    report = build_report("team", "p", [Findings.of(saved_plans(store)["table1"], store)])
+    panels = [
+        p for part in (*workspace.sections, *report.blocks) for p in getattr(part, "panels", [])
+    ]
+    named = set()
+    for panel in panels:
+        named |= {getattr(panel, key) for key in ("x", "table_name") if hasattr(panel, key)}
+        named |= {
+            name for key in ("y", "metrics", "media_keys") for name in getattr(panel, key, [])
+        }
+    assert len(named) == 14 and named <= logged
+    for built in (workspace, report):  # what `save` sends
+        assert "total_epochs" in built._to_model().spec.model_dump_json()
