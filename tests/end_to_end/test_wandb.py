@@ -10,8 +10,8 @@ from collections import defaultdict
 from pathlib import Path
 
 import pytest
-
 from helpers import only_run, serving
+
 from repro.report.verdicts import Findings
 from repro.runs import mirror
 from repro.runs.config import Wandb
@@ -46,7 +46,8 @@ class Service(http.server.BaseHTTPRequestHandler):
         history += request.get("files", {}).get("wandb-history.jsonl", {}).get("content", [])
         self.send_response(self.server.status)
         self.end_headers()
-        self.wfile.write(json.dumps({"data": data}).encode())
+        reply = {"data": data} if self.server.status == 200 else {"errors": [{"message": "no"}]}
+        self.wfile.write(json.dumps(reply).encode())
 
     def log_message(self, *_):
         pass

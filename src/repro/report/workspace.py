@@ -3,6 +3,7 @@
 import wandb
 import wandb_workspaces.reports.v2 as wr
 import wandb_workspaces.workspaces as ws
+from wandb_workspaces.expr import And
 
 from repro.errors import UserError, describe
 from repro.report.tables import scoreboard
@@ -42,9 +43,9 @@ def build_report(entity: str, project: str, studies: list[Findings]) -> wr.Repor
         name, study = findings.plan.name, ws.Metric("Group") == findings.plan.name
         # A run set that names no project takes the report's.
         training = wr.Runset(
-            name=name, filters=[study, ws.Metric("JobType") != JOB_TYPE], groupby=["JobType"]
+            name=name, filters=And(study, ws.Metric("JobType") != JOB_TYPE), groupby=["JobType"]
         )
-        verdicts = wr.Runset(name=name, filters=[study, ws.Metric("JobType") == JOB_TYPE])
+        verdicts = wr.Runset(name=name, filters=And(study, ws.Metric("JobType") == JOB_TYPE))
         blocks += [
             wr.H2(findings.plan.study.title),
             wr.PanelGrid(runsets=[verdicts], panels=_verdicts()),
