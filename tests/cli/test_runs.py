@@ -118,7 +118,8 @@ def test_bad_words_are_refused(repro, store):
         ),
         (
             "result.json",
-            '{"format": 1, "status": "completed", "test_error": 0, "valid_error": 0, "provenance": 3}',
+            '{"format": 1, "status": "completed", "test_error": 0, "valid_error": 0, '
+            '"provenance": 3}',
             "damaged",
         ),
         ("result.json", '{"format": 2}', "Upgrade"),
@@ -140,5 +141,9 @@ def test_a_damaged_folder_is_named_and_skipped(repro, store, name, content, said
 
 
 def test_listing_and_reporting_import_no_torch(store):
-    code = "import sys; from repro.cli.main import main; main(['runs']); main(['report']); sys.exit('torch' in sys.modules)"
+    code = """
+import sys
+from repro.cli.main import main
+sys.exit(main(["runs"]) or main(["report"]) or "torch" in sys.modules)
+"""
     assert subprocess.run([sys.executable, "-c", code], capture_output=True).returncode == 0

@@ -4,7 +4,7 @@ import statistics
 from pathlib import Path
 
 import pytest
-from helpers import TINY, blobs, claims, write_folders
+from helpers import TINY, blobs, claims, only_run, write_folders
 
 from repro.data import custom
 from repro.runs.store import Store
@@ -46,8 +46,10 @@ def test_a_study_trains_only_the_missing_seeds_and_then_gives_its_verdict(repro,
     assert "3 runs, 2 to train" in out and "reproduced" in out
     assert claims()["easy"]["mean"] == pytest.approx(statistics.fmean(errors))
     assert {name: claims()[name]["verdict"] for name in ("easy", "rival", "table1")} == {
-        "easy": "reproduced", "rival": "reproduced", "table1": "not_run",
-    }  # fmt: skip
+        "easy": "reproduced",
+        "rival": "reproduced",
+        "table1": "not_run",
+    }
     with Path("outputs/report/tables/mine.csv").open() as file:
         assert float(next(csv.DictReader(file))["mean"]) == claims()["easy"]["mean"]
     for name in (
@@ -121,3 +123,11 @@ def test_a_long_study_says_first_what_it_costs(repro):
 def test_a_bad_study_is_refused(repro, words, message):
     repro("study", *words.split(), fails=message)
     assert not Path("outputs").exists()
+
+
+@pytest.mark.parametrize("precision", ["fp32", "bf16"])
+def test_an_unfinished_run_keeps_its_precision(repro, mine, precision):
+    repro(*mine, "seeds=1", f"trainer.precision={precision}")
+    only_run().folder.forget_result()
+    repro(*mine, "seeds=1")
+    assert only_run().result["provenance"]["precision"] == precision

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from repro.cli.sweeper.board import Board, Outcome
 from repro.cli.sweeper.worker import share_out
 from repro.runs.store import Store
 from repro.training import job
@@ -128,3 +129,24 @@ def test_by_default_a_search_takes_rate_decay_l2_and_dropout_less_what_is_fixed(
 def test_a_bad_search_is_refused_before_any_trial(repro, tiny, word, message):
     repro("search", *tiny, word, fails=message)
     assert not Path("outputs").exists()
+
+
+def test_quick_failures_among_long_jobs_stop_nothing():
+    board = Board(Path("board"), workers=8)
+    for index in (1, 3, 5):
+        board.report(index, Outcome("failed", "id", "out of memory"))
+    assert not board.all_fail_alike()
+
+
+def test_a_run_waits_for_the_job_that_trains_its_first_phase(repro, tiny):
+    assert (
+        "Taking the first phase"
+        in repro("train", "-m", *tiny, "protocol=glob([continue,hold*])").out
+    )
+
+
+def test_a_forced_sweep_trains_again_and_does_not_advise_forcing_twice(repro, tiny, failing):
+    repro("train", "-m", *tiny, "seed=0,1")
+    failing.add(1)
+    out = repro("train", "-m", *tiny, "seed=0,1", "force=true", status=1).out
+    assert "1 completed, 1 failed" in out and "less force=true" in out

@@ -2,6 +2,7 @@ import re
 from pathlib import Path
 
 import pytest
+import yaml
 from helpers import only_run
 
 from repro.runs.store import Store
@@ -24,8 +25,16 @@ def test_the_last_line_gives_the_result_and_its_folder(repro, tiny):
         "seconds",
     } <= run.result["provenance"].keys()
     assert run.folder.rows()[0].keys() >= {
-        "phase", "epoch", "lr", "momentum", "train/loss", "train/error", "valid/loss", "valid/error", "train/images_per_second",
-    }  # fmt: skip
+        "phase",
+        "epoch",
+        "lr",
+        "momentum",
+        "train/loss",
+        "train/error",
+        "valid/loss",
+        "valid/error",
+        "train/images_per_second",
+    }
 
 
 @pytest.mark.parametrize(
@@ -51,6 +60,7 @@ def test_the_last_line_gives_the_result_and_its_folder(repro, tiny):
         ("+protocol.momentum=0.5", "Check protocol.momentum"),
         ("+model.width=3", "model: there is no such key"),
         ("+origin.data=mnist", "origin"),
+        ("+optimizer.max_norm=1", "architecture.layers.N.max_norm"),
         ("dataset=mnsit", "dataset: there is no option 'mnsit'. Did you mean 'mnist'?"),
         ("budget=huge", "Choose from: paper, quick, smoke."),
         ("architecture.activation=nothing", "architecture.activation: there is no option"),
@@ -105,3 +115,39 @@ def test_the_stored_config_is_enough_to_repeat_or_vary_a_run(repro, tiny):
     assert sorted(
         run.settings.get("trainer.max_examples", 0) for run in Store("outputs").runs()
     ) == [0, 50]
+
+
+def test_a_damaged_config_of_a_finished_run_is_written_anew(repro, tiny):
+    repro("train", *tiny)
+    run = only_run()
+    (run.folder / "config.yaml").write_text("format: 1")
+    assert "holdout" not in repro("train", *tiny).out
+    assert only_run().config == run.config
+
+
+RECIPE = (
+    "# @package _global_\n# Zoë's\ndefaults:\n  - override /protocol: full\nseed: 7\nname: Zoë\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("mine.yaml", RECIPE.encode("utf-8-sig")),
+        ("mine.yml", RECIPE.replace("\n", "\r\n").encode()),
+    ],
+)
+def test_the_users_yaml_is_read_as_editors_save_it(repro, name, content):
+    Path("own/experiment").mkdir(parents=True)
+    Path("own/experiment", name).write_bytes(content)
+    shown = yaml.safe_load(repro("train", "--config-dir", "own", "experiment=mine", "--show").out)
+    assert (shown["seed"], shown["name"], shown["protocol"]["kind"]) == (7, "Zoë", "full")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"), [("svhn", "a: 1", "a shipped option"), ("x", "a: [", "is not YAML")]
+)
+def test_a_file_that_would_be_ignored_or_misread_is_named(repro, name, text, cause):
+    Path("own/experiment").mkdir(parents=True)
+    Path(f"own/experiment/{name}.yaml").write_text(text)
+    repro("train", "--config-dir", "own", fails=f"{name}.yaml: {cause}")

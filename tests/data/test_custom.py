@@ -90,19 +90,28 @@ def test_an_npz_that_is_cut_short_or_claims_gigabytes_is_refused():
 
 
 def test_folders_are_the_same_whatever_is_left_in_them_and_however_files_are_named():
-    names = ["cat", "train", "éclair"]
+    names = ["$", "train", "éclair"]
     clean = custom(str(write_folders(Path("clean"), X[:30], Y[:30], names)))
     as_colour = np.stack([X[29::-1]] * 3, -1)
     root = write_folders(Path("used"), as_colour, Y[29::-1], [*names[:2], "e\u0301clair"], ".BMP")
-    for litter in (".DS_Store", "README.md", "cat/Thumbs.db", "cat/desktop.ini", "cat/._1.BMP", "cat/1.BMP~",
-                   "__MACOSX/cat/1.png", ".ipynb_checkpoints/a.png", "cat/@eaDir/1.png"):  # fmt: skip
+    for litter in (
+        ".DS_Store",
+        "README.md",
+        "$/Thumbs.db",
+        "$/desktop.ini",
+        "$/._1.BMP",
+        "$/1.BMP~",
+        "__MACOSX/cat/1.png",
+        ".ipynb_checkpoints/a.png",
+        "$/@eaDir/1.png",
+    ):
         (root / litter).parent.mkdir(parents=True, exist_ok=True)
         (root / litter).write_bytes(b"junk")
     assert custom("used").fingerprint == clean.fingerprint
     assert (clean.classes, clean.shape, len(clean.y_test)) == (names, (1, 8, 8), 6)
 
 
-@pytest.mark.parametrize("name", ["test", "Val"])
+@pytest.mark.parametrize("name", ["test", "Val", "test_set"])
 def test_a_given_test_folder_is_the_test_set(name):
     write_folders(Path("data/Train"), X[:12], Y[:12])
     write_folders(Path("data", name), X_TEST[:2], [2, 2])
@@ -113,6 +122,7 @@ def test_a_given_test_folder_is_the_test_set(name):
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
+        (lambda: [Path("data", a, b).mkdir() for a in "012" for b in "xy"], "unclear which are"),
         (lambda: Path("data/empty").mkdir(), "empty: this class has no pictures"),
         (lambda: Path("data/0/bad.png").write_text("<html>"), r"bad\.png: cannot be read"),
         (

@@ -97,7 +97,7 @@ def test_a_run_shows_all_of_itself_and_its_name_stays_text(page, outputs):
     for text in (
         NAME,
         "<b>x</b>",
-        f"repro train --from {run.id}",
+        f"repro train --from {run.folder.path} output_dir=repeat",
         run.result["weights_sha256"],
         "optimizer.lr",
     ):

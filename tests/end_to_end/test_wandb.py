@@ -1,4 +1,4 @@
-"""The W&B mirror, read back from the client's own offline files, and against a loopback stand-in."""
+"""The W&B mirror, read back from the client's offline files, and against a loopback stand-in."""
 
 import gzip
 import http.server
@@ -132,6 +132,7 @@ def test_trouble_with_wandb_costs_no_run(repro, tiny, monkeypatch, broken):
         ("auto", None, "variable", "online"),
         ("auto", None, "netrc", "online"),
         ("auto", "offline", "netrc", "offline"),
+        ("auto", "dryrun", "variable", "offline"),
         ("disabled", "online", "variable", "disabled"),
     ],
 )
@@ -164,6 +165,7 @@ def test_a_refused_key_means_offline_and_upload_sends_the_run_later(
     repro, tiny, monkeypatch, service
 ):
     repro("wandb", "upload", fails="wandb login")
+    mirror._client().teardown()  # as the end of that command's process would
     monkeypatch.setenv("WANDB_API_KEY", KEY)
     service.status = 401
     assert "W&B goes offline" in repro("train", *tiny).err
@@ -179,9 +181,11 @@ def test_the_dashboard_shows_only_names_that_a_study_logs(repro, tiny):
 
     repro("study", "table1", *tiny, "seeds=1")
     training, verdicts = offline_runs()
+    group = saved_plans(Store("outputs"))["table1"].group
+    assert group.startswith("table1-")  # a changed recipe is not averaged with the paper's
     assert [(r["run"][0]["run_group"], r["run"][0]["job_type"]) for r in (training, verdicts)] == [
-        ("table1", "maxout"),
-        ("table1", "verdicts"),
+        (group, "maxout"),
+        (group, "verdicts"),
     ]
     assert verdicts["final"]["verdict/table1"] == "indicative"
     logged = {key.split(".")[0] for run in (training, verdicts) for key in run["final"]}

@@ -7,7 +7,8 @@ TABLE = Table("T", ["name"], [["[a]|b_ <i> 5% & $x^2$ \\input{y}\n\x1b[2J"]])
 
 
 def test_text_stays_text_in_latex():
-    expected = r"{[}a]\textbar{}b\_ \textless{}i\textgreater{} 5\% \& \$x\textasciicircum{}2\$ \textbackslash{}input\{y\} "
+    expected = r"{[}a]\textbar{}b\_ \textless{}i\textgreater{} 5\% \& "
+    expected += r"\$x\textasciicircum{}2\$ \textbackslash{}input\{y\} "
     assert expected in TABLE.latex()
 
 

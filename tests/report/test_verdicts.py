@@ -83,5 +83,11 @@ def test_remarks_count_lost_seeds_and_flag_a_leak():
     assert "leak" in judged([0.3, 0.31, 0.32])[0].remarks[-1]
     assert "is inside the range of a single run" in judged([0.95, 1.0, 1.05])[0].remarks[-1]
     assert judged([1.0])[0].summary() == {
-        "id": "n", "study": "t", "paper": 0.0094, "mean": 0.01, "interval": None, "n": 1, "verdict": "inconclusive",
-    }  # fmt: skip
+        "id": "n",
+        "study": "t",
+        "paper": 0.0094,
+        "mean": 0.01,
+        "interval": None,
+        "n": 1,
+        "verdict": "inconclusive",
+    }

@@ -4,6 +4,7 @@ import errno
 import json
 import os
 import signal
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -176,3 +177,15 @@ def test_a_checkpoint_does_not_depend_on_the_path_that_trained_it(config, wire):
     result = job.train(config("trainer.fast=false", "trainer.threads=2"))
     assert result["status"] == "completed"
     assert wire.count == 4 * result["phases"][0]["epochs"] + 5 * result["phases"][1]["epochs"]
+
+
+def test_a_checkpoint_that_cannot_be_read_just_now_is_kept(config, wire, monkeypatch):
+    def stale(path):
+        raise OSError(errno.ESTALE, "Stale file handle")
+
+    settled = config()
+    wire.after(9, crash)
+    job.train(settled)
+    monkeypatch.setattr(Path, "read_bytes", stale)
+    assert job.train(settled)["message"] == "Stale file handle."
+    assert all(path.exists() for path in job.folder_of(settled).checkpoints)

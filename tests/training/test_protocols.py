@@ -9,6 +9,7 @@ from helpers import blobs, untimed, write_npz
 
 from repro import load_run
 from repro.data.examples import Examples
+from repro.kernels.dense_step import DenseStack
 from repro.nn.network import Network
 from repro.training import job
 from repro.training.setup import load_images, set_up
@@ -145,13 +146,21 @@ def test_other_test_labels_change_nothing_but_the_test_error(config, protocol):
     a, b = config(*words), config(*words, f"dataset.path={wrong}")
     (first, *_), (second, *_) = train(a), train(b)
     assert untimed(job.folder_of(a)) == untimed(job.folder_of(b))
-    differing = {key for key in first if first[key] != second[key]}
-    assert differing == {"test_error", "id", "provenance"}
+    for key in first.keys() - {"test_error", "id", "provenance"}:
+        assert first[key] == second[key]
+    ours, theirs = (dict(np.load(job.folder_of(c) / "predictions.npz")) for c in (a, b))
+    assert (ours["confidence"] == theirs["confidence"]).all()
+    assert (ours["label"] != theirs["label"]).all()
+    assert first["test_error"] == np.mean(ours["predicted"] != ours["label"])
+    assert second["test_error"] == np.mean(ours["predicted"] != theirs["label"])
 
 
-def test_augmented_images_reach_the_model_and_evaluation_images_are_untouched(config, monkeypatch):
+@pytest.mark.parametrize("fast", ["true", "false"])
+def test_augmented_images_reach_the_model_and_evaluation_images_are_untouched(
+    config, monkeypatch, fast
+):
     settled, seen = (
-        config("augment=window_flip", "augment.pad=2", "protocol=holdout"),
+        config("augment=window_flip", "augment.pad=2", "protocol=holdout", f"trainer.fast={fast}"),
         {True: [], False: []},
     )
     examples: Examples = set_up(settled).examples
@@ -162,6 +171,12 @@ def test_augmented_images_reach_the_model_and_evaluation_images_are_untouched(co
         seen[network.training] += [image.numpy().tobytes() in originals for image in x]
         return torch.nn.Sequential.forward(network, x)
 
+    def spy_on_compiled(stack, x, *rest):
+        seen[True] += [image.numpy().tobytes() in originals for image in x]
+        compiled(stack, x, *rest)
+
+    compiled = DenseStack.step
+    monkeypatch.setattr(DenseStack, "step", spy_on_compiled)
     monkeypatch.setattr(Network, "forward", spy)
     train(settled)
     assert len(seen[True]) == 3 * 126 and np.mean(seen[True]) < 0.1  # 1 draw in 50 changes nothing

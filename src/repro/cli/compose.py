@@ -2,12 +2,10 @@
 
 import argparse
 import re
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import yaml
 from hydra import compose, initialize_config_dir
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra.core.config_store import ConfigStore
@@ -16,17 +14,20 @@ from omegaconf import DictConfig, OmegaConf
 
 from repro.cli.complaints import explained, resolved
 from repro.cli.overrides import is_for_hydra, key_of, parse, quoted
+from repro.cli.own_files import add_config_dir_argument, make_importable, plain_copy
 from repro.cli.paths import CONF
 from repro.errors import UserError, suggest
 from repro.runs.config import RunConfig
+from repro.runs.identity import digest
 from repro.studies.spec import Study
+
+# By search path, file and chosen options. The user's folder is copied under a hash of its content.
+_merged: dict[tuple[str, ...], tuple[dict[str, str], dict[str, Any]]] = {}
 
 
 def add_config_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE", help="Hydra overrides")
-    parser.add_argument(
-        "--config-dir", type=Path, metavar="FOLDER", help="your own options, laid out like conf/"
-    )
+    add_config_dir_argument(parser)
 
 
 class Composer:
@@ -34,18 +35,14 @@ class Composer:
         """`base`, the config of an earlier run, takes the place of conf/config.yaml."""
         self.folders, self.search_path = [CONF], []
         if config_dir is not None:
-            if not config_dir.is_dir():
-                raise UserError(f"--config-dir: {config_dir} is not a folder.")
-            self.folders.append(config_dir.resolve())
+            self.folders.append(plain_copy(config_dir))
             self.search_path = [f"hydra.searchpath=[{quoted(f'file://{self.folders[1]}')}]"]
-        # A `_target_` of the user's own may lie beside them or beside their YAML.
-        sys.path += [p for p in map(str, [Path.cwd(), *self.folders[1:]]) if p not in sys.path]
-        self.base = base
-        self._merged: dict[tuple[str, ...], tuple[dict[str, str], dict[str, Any]]] = {}
+        make_importable(config_dir)
+        self.base, self.name = base, f"run_{digest(base)}" if base else "config"
         GlobalHydra.instance().clear()
         initialize_config_dir(str(CONF), job_name="repro", version_base="1.3")
         if base is not None:
-            ConfigStore.instance().store("earlier_run", self._over_defaults(base))
+            ConfigStore.instance().store(self.name, self._over_defaults(base))
 
     def options(self, group: str) -> list[str]:
         names = {path.stem for folder in self.folders for path in (folder / group).glob("*.yaml")}
@@ -55,17 +52,15 @@ class Composer:
 
     def config(self, words: Sequence[str]) -> RunConfig:
         words = [word for word in words if not is_for_hydra(word)]
-        presets, values = self._values(
-            "earlier_run" if self.base else "config", [*map(self._usual, words)]
-        )
+        presets, values = self._values(self.name, [*map(self._usual, words)])
         if self.base:
             presets = self.base["origin"].get("presets", {})
             words = self.base["origin"].get("overrides", []) + words
         architecture = values.get("architecture")
-        if isinstance(architecture, dict) and isinstance(
-            name := architecture.get("activation"), str
-        ):
-            architecture["activation"] = self.option("activation", name, "architecture.activation")
+        name = architecture.get("activation") if isinstance(architecture, dict) else None
+        if isinstance(name, str):
+            activation = self.option("activation", name, "architecture.activation")
+            values["architecture"]["activation"] = activation
             presets = presets | {"architecture.activation": name}
         return RunConfig.parse(values | {"origin": {"presets": presets, "overrides": words}})
 
@@ -90,10 +85,8 @@ class Composer:
             raise UserError(
                 f"{key}: there is no option '{name}'. {suggest(name, self.options(group))}"
             )
-        try:
+        with explained([name], dict):
             return resolved(OmegaConf.load(paths[0]))
-        except (yaml.YAMLError, UnicodeError) as error:
-            raise UserError(f"{paths[0]}: is not UTF-8 YAML. {error}") from error
 
     def compose(self, name: str | None, words: Sequence[str]) -> DictConfig:
         """With Hydra's own section."""
@@ -108,14 +101,14 @@ class Composer:
         Hydra takes 0.2 s to read and merge the files, and most jobs of a sweep choose the same.
         """
         choices = self._choices(words)
-        if (name, *choices) not in self._merged:
+        if (key := (*self.search_path, name, *choices)) not in _merged:
             merged = self.compose(name, choices)
             chosen = merged.hydra.runtime.choices.items()
             presets = {str(g): str(o) for g, o in chosen if o and not g.startswith("hydra")}
             own: Any = OmegaConf.to_container(merged)
             del own["hydra"]
-            self._merged[name, *choices] = presets, own
-        presets, own = self._merged[name, *choices]
+            _merged[key] = presets, own
+        presets, own = _merged[key]
         config = OmegaConf.create(own, flags={"struct": True})
         assert isinstance(config, DictConfig)
         with explained(words, lambda: own | dict.fromkeys(("experiment", "budget"))):
@@ -157,4 +150,5 @@ class Composer:
         del defaults["defaults"], defaults["architecture"]["activation"]
         merged = OmegaConf.merge(defaults, {k: v for k, v in base.items() if k != "origin"})
         assert isinstance(merged, DictConfig)
+        merged.name = merged.wandb.group = merged.wandb.job_type = None  # they were that run's
         return merged

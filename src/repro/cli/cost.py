@@ -2,11 +2,13 @@
 
 import logging
 import math
+from contextlib import suppress
 
-from repro.cli.sweeper.sweeper import Job
+from repro.cli.sweeper.job import Job
 from repro.data.images import Images
 from repro.data.load import load
 from repro.errors import DataMissing
+from repro.runs.folder import Unreadable
 from repro.studies.spec import Study
 from repro.text import duration
 from repro.training.protocols import phase_count
@@ -54,5 +56,7 @@ def _images_left(job: Job, study: Study) -> float:
     epochs: float = study.arms[job.values["arm"]].epochs or USUAL_EPOCHS
     epochs = min(epochs, phase_count(config) * (config.trainer.max_epochs or math.inf))
     examples = len(_data(job).y_train) * (1 - config.split.valid / config.split.of)
-    trained = len(job.folder.rows()) if job.run and not config.force else 0
+    trained = 0
+    with suppress(Unreadable):  # resuming writes the rows anew
+        trained = 0 if config.force else len(job.folder.rows())
     return max(epochs - trained, 1) * min(examples, config.trainer.max_examples or math.inf)

@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override, Quote, QuotedString
 from hydra.errors import HydraException
@@ -73,6 +74,7 @@ def expand(words: Sequence[str]) -> list[tuple[list[str], dict[str, Any]]]:
             options[key] = [word]
             swept.discard(key_of(key))
         elif override.is_discrete_sweep():
+            override.config_loader = GlobalHydra.instance().config_loader()  # for glob(*)
             options[key] = [f"{key}={value}" for value in override.sweep_string_iterator()]
             swept.add(key_of(key))
         else:

@@ -1,7 +1,8 @@
 """From a study's YAML and what the user typed to its jobs, and the plan that a report reads."""
 
 from repro.cli.overrides import command_line, is_for_hydra, key_of, take
-from repro.cli.sweeper.sweeper import Job, Sweeper
+from repro.cli.sweeper.job import Job
+from repro.cli.sweeper.sweeper import Sweeper
 from repro.errors import UserError
 from repro.runs.identity import recipe
 from repro.studies.plan import Plan, Slot, differences
@@ -25,7 +26,7 @@ def make_plan(
         overrides = [*own, *variant.overrides, *variant.arms.get(arm_name, []), *words]
         for seed in range(seeds or variant.seeds or study.seeds):
             config = sweeper.composer.config([*overrides, f"seed={seed}"])
-            config = config.replace("wandb", group=config.wandb.group or name, job_type=arm_name)
+            config = config.replace("wandb", job_type=arm_name)
             config = config.model_copy(
                 update={"name": config.name or f"{name}-{arm_name}-seed{seed}"}
             )
@@ -49,9 +50,11 @@ def make_plan(
         name=name,
         study=study,
         budget=budget,
-        slots=[Slot(**job.values, ids=[folder.id for folder in job.folders]) for job in jobs],
+        slots=[Slot(**job.values, ids=[f.id for f in job.folders.values()]) for job in jobs],
         changes=list(dict.fromkeys(changes)),
         notes=[note for note in dict.fromkeys(notes) if note],
         command=command_line("study", [name, *typed]),
     )
+    for job in jobs:
+        job.asked = job.asked.replace("wandb", group=job.asked.wandb.group or plan.group)
     return plan, jobs

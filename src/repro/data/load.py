@@ -24,7 +24,7 @@ class Dataset:
 
 
 def load(spec: dict[str, Any], data_dir: str | None, download: bool | None = None) -> Dataset:
-    """A given `data_dir` is the only place looked at. Unless told, only the cache is fetched into."""
+    """A given `data_dir` is the only place looked at, and is downloaded into only if asked."""
     return _load(json.dumps(spec), data_dir, data_dir is None if download is None else download)
 
 

@@ -13,7 +13,10 @@ from pathlib import Path
 from repro.errors import DataMissing, UserError
 
 DEPTH = 2  # folders below data_dir
-_LITTER = re.compile(r"[.~@$#].*|.*~|__MACOSX|__pycache__|System Volume Information|lost\+found")
+_LITTER = re.compile(
+    r"\..+|.+~|~\$.+|#.+#|@eaDir|\$RECYCLE\.BIN|__MACOSX"
+    r"|__pycache__|System Volume Information|lost\+found"
+)
 
 Files = Mapping[str, Mapping[str, str]]  # role -> {name, md5}, from the data set's YAML
 Checksum = Callable[[Path], str]
@@ -32,16 +35,15 @@ class Source:
         if self.cache and not self.download:
             remedy = f"`repro data {self.name}` downloads them."
         elif self.download:
-            remedy = f"Get them another way and put them in {self.root}, or in any data_dir=FOLDER."
+            remedy = "Get them by hand and put them there, or in any data_dir=FOLDER."
         else:
             remedy = (
                 f"Put them there or up to {DEPTH} folders below, or download them with "
                 f"`repro data {self.name} data_dir=FOLDER`."
             )
-        return DataMissing(
-            f"{cause or 'data_dir: ' * (not self.cache)}{self.root} lacks these files of {self.name}: "
-            f"{', '.join(names)}. {remedy}"
-        )
+        where = f"{self.root}" if self.cache else f"data_dir: {self.root}"
+        lack = f"{where} lacks these files of {self.name}: {', '.join(names)}."
+        return DataMissing(f"{cause}{lack} {remedy}")
 
 
 def entries(folder: Path) -> list[Path]:

@@ -15,7 +15,7 @@ from repro.kernels.layer import Layer, dense_sizes
 
 @dataclass(frozen=True)
 class DenseBlock:
-    """Dropout, then a maxout layer. The tensors are contiguous float32, and are updated in place."""
+    """Dropout, then a maxout layer. The tensors, contiguous float32, are updated in place."""
 
     weight: Tensor
     bias: Tensor
@@ -59,7 +59,7 @@ class DenseStack:
             )
 
     def step(self, x: Tensor, labels: Tensor, lr: float, momentum: float, totals: Tensor) -> None:
-        """Minimise the mean cross-entropy. The summed loss and the mistakes are added to `totals`."""
+        """Lower the mean cross-entropy. The summed loss and the mistakes are added to `totals`."""
         assert x.numel() == len(labels) * self.blocks[0].weight.shape[1]
         for structure in self._structures:
             structure.layer.batch = len(labels)

@@ -50,7 +50,7 @@ def _set_flush_denormal(mode: bool) -> None:
     def on_this_thread() -> None:
         torch.set_flush_denormal(mode)
 
-    if native.available():
+    if fast_paths_enabled() and native.available():
         native.call("on_every_thread", ctypes.CFUNCTYPE(None)(on_this_thread))
     else:
         on_this_thread()

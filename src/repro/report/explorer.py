@@ -2,6 +2,7 @@
 
 import base64
 import shlex
+from pathlib import Path
 from typing import Any
 
 from repro.errors import UserError
@@ -34,9 +35,9 @@ def explorer_data(store: Store) -> dict[str, Any]:
 
 
 def repeat_command(run: Run) -> str:
-    return shlex.join(
-        ["repro", "train", "--from", run.id, f"output_dir={run.config.get('output_dir')}"]
-    )
+    """Into a new folder, since this one would say that the run is finished."""
+    folder = Path(str(run.config.get("output_dir")), "runs", run.id)
+    return shlex.join(["repro", "train", "--from", str(folder), "output_dir=repeat"])
 
 
 def _entry(run: Run, common: dict[str, Any], store: Store) -> dict[str, Any]:

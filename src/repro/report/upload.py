@@ -3,10 +3,11 @@
 import logging
 
 from repro.errors import describe
-from repro.report.tables import scoreboard, study_table
+from repro.report.tables import scoreboard, study_csv, study_table
 from repro.report.verdicts import Findings
 from repro.runs import mirror
 from repro.runs.config import Wandb
+from repro.runs.identity import digest
 from repro.runs.store import Store
 
 log = logging.getLogger(__name__)
@@ -27,8 +28,10 @@ def log_study(findings: Findings, store: Store, settings: Wandb) -> bool:
             settings,
             mode,
             str(store.root),
+            # The same findings go to the same run, however often they are sent.
+            id=f"verdicts-{digest([findings.plan.dump(), study_csv(findings)])}",
             name=f"{name}-verdicts",
-            group=name,
+            group=findings.plan.group,
             job_type=JOB_TYPE,
             config=findings.plan.dump(include={"name", "budget", "changes"}),
         )

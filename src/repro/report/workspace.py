@@ -40,7 +40,7 @@ def build_workspace(entity: str, project: str) -> ws.Workspace:
 def build_report(entity: str, project: str, studies: list[Findings]) -> wr.Report:
     blocks: list[wr.interface.BlockTypes] = [wr.MarkdownBlock(scoreboard(studies).markdown())]
     for findings in studies:
-        name, study = findings.plan.name, ws.Metric("Group") == findings.plan.name
+        name, study = findings.plan.name, ws.Metric("Group") == findings.plan.group
         # A run set that names no project takes the report's.
         training = wr.Runset(
             name=name, filters=And(study, ws.Metric("JobType") != JOB_TYPE), groupby=["JobType"]

@@ -112,6 +112,9 @@ class RunFolder:
     def config(self) -> dict[str, Any]:
         with self._reading("config.yaml") as text:
             values = self._checked(yaml.load(text, yaml.CSafeLoader))
+            sections = ("origin", "trainer", "wandb")
+            if "seed" not in values or not all(isinstance(values.get(s), dict) for s in sections):
+                raise ValueError("it is incomplete")
             return {key: value for key, value in values.items() if key != "format"}
 
     def write_result(self, result: dict[str, Any]) -> None:
@@ -169,7 +172,7 @@ class RunFolder:
         try:
             yield (self / name).read_text(encoding="utf-8-sig")
         except (OSError, ValueError, KeyError, TypeError, AttributeError, yaml.YAMLError) as error:
-            cause = str(error).splitlines()[0]
+            cause = str(error).split("\n")[0]
             raise Unreadable(f"{self / name} is damaged ({cause}).") from error
 
     def _checked(self, values: dict[str, Any]) -> dict[str, Any]:

@@ -121,8 +121,8 @@ def choose_mode(settings: Wandb) -> str:
     if mode == "disabled":
         return mode
     client = _client().setup().settings  # as `wandb login --host` and `wandb offline` left them
-    if (mode or client.mode) in ("offline", "disabled"):
-        return str(mode or client.mode)
+    if (wanted := mode or client.mode) in ("offline", "dryrun", "disabled"):
+        return "disabled" if wanted == "disabled" else "offline"
     from wandb.sdk.lib.wbauth import read_netrc_auth
 
     if client.api_key or client.identity_token_file or read_netrc_auth(host=client.base_url):

@@ -9,7 +9,7 @@ from typing import Any
 
 from repro.errors import UserError
 from repro.runs.config import run_name
-from repro.runs.folder import RunFolder, Unreadable
+from repro.runs.folder import RunFolder
 from repro.runs.schema import flatten
 
 log = logging.getLogger(__name__)
@@ -29,9 +29,6 @@ class Run:
     def read(cls, folder: RunFolder) -> "Run":
         result, config = folder.result(), folder.config()
         status = result.get("status") or ("running" if folder.running() else "interrupted")
-        sections = ("origin", "trainer", "wandb")
-        if "seed" not in config or not all(isinstance(config.get(s), dict) for s in sections):
-            raise Unreadable(f"{folder / 'config.yaml'} is damaged (it is incomplete).")
         return cls(folder, config, result, run_name(config), status)
 
     @property

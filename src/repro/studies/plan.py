@@ -5,6 +5,7 @@ from typing import Any
 from repro.errors import UserError
 from repro.files import write_json
 from repro.runs.folder import FINISHED, FORMAT
+from repro.runs.identity import digest
 from repro.runs.schema import Section, flatten
 from repro.runs.store import Run, Store
 from repro.studies.spec import Study
@@ -31,6 +32,13 @@ class Plan(Section):
     changes: list[str] = []  # to the study's own recipes and data; any makes it indicative
     notes: list[str] = []
     command: str = ""
+
+    @property
+    def group(self) -> str:
+        """In W&B, which averages a group's runs. So each changed recipe has its own."""
+        return (
+            f"{self.name}-{self.budget}-{digest(self.changes)[:4]}" if self.changes else self.name
+        )
 
     def save(self, store: Store) -> None:
         write_json(store.record("studies", self.name), self.dump())

@@ -108,6 +108,7 @@ def _prepare(name: str, config: RunConfig, shape: Sequence[int]) -> None:
     device = hardware.choose_device(config.trainer.device)
     if config.trainer.threads:
         torch.set_num_threads(config.trainer.threads)
+    torch.backends.cudnn.allow_tf32 = False  # fp32 means fp32 on both sides
     torch.optim.SGD([torch.zeros(1)])  # the first optimizer imports 100 MB, on either side
     before = _peak_memory(device)
     speed: Callable[[int], float]

@@ -60,6 +60,8 @@ def build_augmentation(config: RunConfig) -> nn.Module | None:
 
 
 def build_optimizer(config: RunConfig, network: Network) -> torch.optim.Optimizer:
+    for key in {"max_norm", "lr_scale"} & config.optimizer.spec().keys():
+        raise UserError(f"optimizer.{key}: each layer has its own: architecture.layers.N.{key}.")
     optimizer = build("optimizer", config.optimizer.spec(), network.parameter_groups())
     if not isinstance(optimizer, torch.optim.Optimizer):
         raise UserError(f"optimizer._target_: {config.optimizer.target} is not an optimizer.")

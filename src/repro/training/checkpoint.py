@@ -11,10 +11,13 @@ from typing import Any
 import torch
 from torch import nn
 
+from repro.errors import describe
 from repro.files import write_file
 from repro.runs.folder import FORMAT, NewerFormat, RunFolder, Unreadable
 
 log = logging.getLogger(__name__)
+
+_DAMAGE = zipfile.BadZipFile, pickle.UnpicklingError, RuntimeError, ValueError, KeyError, EOFError
 
 
 def save(path: Path, content: dict[str, Any], backup: Path | None = None) -> None:
@@ -24,22 +27,15 @@ def save(path: Path, content: dict[str, Any], backup: Path | None = None) -> Non
 
 
 def load(path: Path) -> dict[str, Any]:
+    file = io.BytesIO(path.read_bytes())  # a failure to read is no sign of damage
     try:
-        with zipfile.ZipFile(path) as archive:  # torch.load does not look at the checksums
-            if member := archive.testzip():
-                raise zipfile.BadZipFile(f"{member} fails its checksum")
-        content: dict[str, Any] = torch.load(path, map_location="cpu", weights_only=True)
+        if member := zipfile.ZipFile(file).testzip():  # torch.load ignores the checksums
+            raise zipfile.BadZipFile(f"{member} fails its checksum")
+        file.seek(0)
+        content: dict[str, Any] = torch.load(file, map_location="cpu", weights_only=True)
         version = content["format"]
-    except (
-        zipfile.BadZipFile,
-        pickle.UnpicklingError,
-        OSError,
-        RuntimeError,
-        ValueError,
-        KeyError,
-        EOFError,
-    ) as error:
-        raise Unreadable(f"{path} is damaged ({str(error).splitlines()[0]}).") from error
+    except _DAMAGE as error:
+        raise Unreadable(f"{path} is damaged ({describe(error).splitlines()[0]}).") from error
     if version > FORMAT:
         raise NewerFormat(f"{path} has format {version}. Upgrade maxout-repro to open it.")
     return content
@@ -52,7 +48,8 @@ def latest(folder: RunFolder) -> dict[str, Any] | None:
                 return load(path)
             except Unreadable as error:
                 log.warning("%s Going back to what came before it.", error)
-                path.unlink()  # or the next save would keep it in place of the sound one
+                # Out of the way, or the next save would keep it in place of the sound one.
+                path.replace(path.with_suffix(".damaged"))
     return None
 
 

@@ -24,7 +24,7 @@ def choose_device(name: str) -> torch.device:
     chosen = {"auto": present[0], "cuda": "cuda:0"}.get(name, name)
     if chosen not in present:
         raise UserError(
-            f"trainer.device: this machine has no '{name}'. Choose from: auto, {', '.join(present)}."
+            f"trainer.device: this machine has no '{name}'. It has: {', '.join(present)}."
         )
     return torch.device(chosen)
 

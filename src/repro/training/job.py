@@ -35,7 +35,7 @@ def folder_of(config: RunConfig) -> RunFolder:
 def is_done(config: RunConfig, folder: RunFolder) -> bool:
     """Whether the folder already holds all that the config asks for."""
     result = _result_or_nothing(folder)
-    if config.force or result.get("status") not in FINISHED:
+    if config.force or result.get("status") not in FINISHED or not _has_config(folder):
         return False
     unscored = result["status"] == "completed" and result["test_error"] is None
     return not (unscored and config.trainer.score_test)
@@ -53,8 +53,8 @@ def train(config: RunConfig, wait: bool = False, bar: bool = True) -> dict[str, 
     folder.create(config)
     device = hardware.choose_device(config.trainer.device)
     with folder.locked(wait), hardware.configured(config.trainer, device):
-        with suppress(Unreadable):
-            folder.config()  # refuses a newer format
+        if not _has_config(folder):  # the id vouches that this is the config it had
+            folder.write_config(config)
         if is_done(config, folder):  # by the process that we waited for
             return folder.result()
         if config.force:
@@ -151,7 +151,7 @@ def _divergence_advice(trainer: Trainer) -> str:
     return (
         f"The loss became NaN or infinite in epoch {trainer.at.epoch + 1} of phase "
         f"{trainer.at.phase}. Try a lower rate, such as optimizer.lr="
-        f"{trainer.config.optimizer.lr / 10:.3g}, smaller initial weights, or trainer.precision=fp32."
+        f"{trainer.config.optimizer.lr / 10:.3g}, smaller initial weights, or fp32."
     )
 
 
@@ -184,6 +184,14 @@ def _result(config: RunConfig, trainer: Trainer | None) -> dict[str, Any]:
 
 def _parameters(trainer: Trainer) -> int:
     return sum(p.numel() for p in trainer.network.parameters())
+
+
+def _has_config(folder: RunFolder) -> bool:
+    """Refuses a newer format."""
+    try:
+        return bool(folder.config())
+    except Unreadable:
+        return False
 
 
 def _result_or_nothing(folder: RunFolder) -> dict[str, Any]:

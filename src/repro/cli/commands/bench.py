@@ -55,9 +55,7 @@ def run(args: argparse.Namespace) -> int:
     precision = hardware.choose_precision(trainer.precision, device)
     with hardware.configured(trainer, device):
         peak = matrix_product_peak(device, precision)
-        print(
-            f"{hardware.summary(device)}, {precision}. Matrix products reach {peak / 1e9:,.0f} GFLOP/s."
-        )
+        print(f"{hardware.summary(device)}, {precision}. The peak is {peak / 1e9:,.0f} GFLOP/s.")
 
     rows = []
     for name in names:
@@ -81,7 +79,5 @@ def run(args: argparse.Namespace) -> int:
         )
     print(f"\n{columns(HEADER, rows)}\n")
     print("Speeds are median images a second. Memory is the peak that training adds to a process.")
-    print(
-        "'Of peak' counts the operations of the plain method, so saving some can take it over 100%."
-    )
+    print("'Of peak' counts the plain method's operations, so saving some can pass 100%.")
     return 0

@@ -32,7 +32,7 @@ def run(args: argparse.Namespace) -> int:
 
     standing = {
         name: "yes",
-        f"{name}-folders": "yes, complete, but as class folders: its split is seeded and stratified",
+        f"{name}-folders": "complete, as class folders: its split is seeded and stratified",
     }.get(dataset.identity, "no: results on it are indicative")
     means = images.x_train.mean((0, 2, 3), dtype=np.float64)
     facts = {

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import torch
 
+from repro.cli.own_files import add_config_dir_argument, make_importable
 from repro.cli.paths import take_store
 from repro.errors import UserError
 from repro.files import write_file
@@ -27,9 +28,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", type=Path, metavar="FILE", help="default: model.pt2 in the run's folder"
     )
+    add_config_dir_argument(parser)
 
 
 def run(args: argparse.Namespace) -> int:
+    make_importable(args.config_dir)
     store, words = take_store(args.run)
     if len(words) != 1:
         raise UserError("Give one run. The file to write is named with -o FILE.")
@@ -43,8 +46,7 @@ def run(args: argparse.Namespace) -> int:
     buffer = io.BytesIO()
     torch.export.save(program, buffer, extra_files={"classes.json": json.dumps(classifier.classes)})
     write_file(path := args.output or folder / "model.pt2", buffer.getbuffer())
-    print(
-        f"torch.export.load(FILE).module() takes (batch, {str(classifier.input_shape)[1:]} pixels in 0 to 255."
-    )
+    shape = ", ".join(map(str, classifier.input_shape))
+    print(f"torch.export.load(FILE).module() takes pixels in 0 to 255, as (batch, {shape}).")
     print(f"Wrote {path}")
     return 0

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import torch
 
+from repro.cli.own_files import add_config_dir_argument, make_importable
 from repro.cli.paths import take_store
 from repro.data.pictures import read_picture
 from repro.errors import UserError
@@ -24,9 +25,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--invert", action="store_true", help="for dark ink on light paper: MNIST is the reverse"
     )
+    add_config_dir_argument(parser)
 
 
 def run(args: argparse.Namespace) -> int:
+    make_importable(args.config_dir)
     store, words = take_store([args.run, *args.files])
     if len(words) < 2 or args.top < 1:
         raise UserError("Give a run, at least one picture, and a --top of 1 or more.")

@@ -19,7 +19,8 @@ from hydra.core.override_parser.types import IntervalSweep
 
 from repro.cli.compose import Composer, add_config_arguments
 from repro.cli.overrides import command_line, expand, is_for_hydra, key_of, parse, quoted
-from repro.cli.sweeper.sweeper import Job, Sweeper
+from repro.cli.sweeper.job import Job
+from repro.cli.sweeper.sweeper import Sweeper
 from repro.errors import UserError
 from repro.runs.identity import digest
 from repro.runs.store import Store

@@ -16,6 +16,7 @@ from repro.report.tables import study_table
 from repro.report.upload import log_study
 from repro.report.write import write_report
 from repro.runs.store import Store
+from repro.studies.plan import saved_plans
 from repro.text import columns
 
 
@@ -37,6 +38,8 @@ def run(args: argparse.Namespace) -> int:
         return 0
 
     store = Store(config.output_dir)
+    if (before := saved_plans(store).get(name)) and plan.changes and not before.changes:
+        print(f"This takes the place of {name} in the report. To bring it back: {before.command}")
     plan.save(store)
     say_cost(study, jobs, sweeper.on_cluster)
     sweeper.run(jobs)

@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     composer, words = Composer(args.config_dir), [w for w in args.overrides if "=" in w]
     config = composer.config(words)
-    if choose_mode(config.wandb) != "online" and config.wandb.mode != "offline":
+    if choose_mode(config.wandb) != "online":
         raise UserError("W&B is not online: run `wandb login`, and leave WANDB_MODE unset.")
     store = Store(config.output_dir)
     studies = [f for f in write_report(store, composer.studies()).studies.values() if f.plan.slots]
@@ -44,14 +44,15 @@ def run(args: argparse.Namespace) -> int:
     runs = [
         run for run in select(store, named) if run.result and (typed or not is_uploaded(run.folder))
     ]
+    sent = {}
     for run in runs:
         stored = RunConfig.parse(run.config | {"output_dir": config.output_dir})
         with Mirror(stored.replace("wandb", **where), run.folder) as mirror:
             mirror.log(run.folder.rows())
-        if config.wandb.mode != "offline" and not is_uploaded(run.folder):
-            raise UserError(f"Run {run.id} did not reach W&B. The same command goes on from it.")
-        print(f"Sent {run.id}")
+        sent[run.id] = is_uploaded(run.folder)
     for findings in [] if named else studies:
-        log_study(findings, store, config.wandb)
+        sent[findings.plan.name] = log_study(findings, store, config.wandb)
+    if lost := [name for name, arrived in sent.items() if not arrived]:
+        raise UserError(f"{', '.join(lost)} did not reach W&B. The same command tries again.")
     print(f"Sent {len(runs)} run(s){'' if named else f' and {len(studies)} studies'}.")
     return 0

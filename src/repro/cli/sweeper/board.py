@@ -38,16 +38,18 @@ class Board:
     def report(self, index: int, outcome: Outcome) -> None:
         write_json(self.path / f"outcome-{index}.json", asdict(outcome))
 
-    def outcome(self, index: int | str) -> Outcome | None:
+    def outcome(self, index: int) -> Outcome | None:
         path = self.path / f"outcome-{index}.json"
         return Outcome(**json.loads(path.read_bytes())) if path.exists() else None
 
     def all_fail_alike(self) -> bool:
-        indices = [path.stem.removeprefix("outcome-") for path in self.path.glob("outcome-*.json")]
-        if not ALIKE <= len(indices) < ALIKE + self.workers:
-            return False
-        endings = {(o.status, o.message) for index in indices if (o := self.outcome(index))}
-        return len(endings) == 1 and endings.pop()[0] == "failed"
+        """Whether the first jobs to start, and all that ended beside them, failed in one way.
+
+        Failures are the first to end in any parallel sweep, so the first to end prove nothing.
+        """
+        outcomes = [self.outcome(index) for index in range(ALIKE + self.workers)]
+        endings = {(outcome.status, outcome.message) for outcome in outcomes if outcome}
+        return all(outcomes[:ALIKE]) and len(endings) == 1 and endings.pop()[0] == "failed"
 
     def stop(self) -> None:
         with suppress(OSError):  # called from a signal handler

@@ -10,7 +10,8 @@ import uuid
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -22,54 +23,23 @@ from joblib import effective_n_jobs
 
 from repro.cli.compose import Composer
 from repro.cli.overrides import is_for_hydra, key_of, quoted
-from repro.cli.sweeper.board import ALIKE, Board, Outcome
+from repro.cli.sweeper.board import ALIKE, Board
+from repro.cli.sweeper.job import Job
 from repro.cli.sweeper.worker import Stop, Task
 from repro.errors import UserError, describe
 from repro.runs.config import RunConfig
-from repro.runs.folder import RunFolder
-from repro.runs.store import Run, Store
+from repro.runs.identity import first_phase_id
+from repro.runs.store import Store
 from repro.signals import stop_requests
 from repro.text import printable
-from repro.training.job import folder_of, is_done
+from repro.training.job import folder_of
+from repro.training.protocols import phase_count
 from repro.training.setup import settle
 
 log = logging.getLogger(__name__)
 
 ROUNDS = 4  # launches, for jobs that another sweep held or whose worker was lost
 REQUEUES = 100  # of a Slurm job at its time limit; Hydra's default is none
-
-
-@dataclass
-class Job:
-    asked: RunConfig  # as composed; a worker settles it for its own machine
-    settled: RunConfig
-    folders: list[RunFolder]  # any of them will do; the first is what this machine would train
-    values: dict[str, Any] = field(default_factory=dict)  # that set it apart from the others
-    outcome: Outcome | None = None  # of this launch
-
-    @property
-    def folder(self) -> RunFolder:
-        if self.outcome:
-            return Store(self.asked.output_dir).folder(self.outcome.id)
-        return next((f for f in self.folders if is_done(self.asked, f)), self.folders[0])
-
-    @property
-    def done(self) -> bool:
-        return is_done(self.asked, self.folder)
-
-    @property
-    def run(self) -> Run | None:
-        return Store(self.asked.output_dir).run(self.folder.id)
-
-    @property
-    def status(self) -> str:
-        if self.outcome and self.outcome.status == "failed":
-            return "failed"
-        return run.status if (run := self.run) else "not started"
-
-    @property
-    def label(self) -> str:
-        return " ".join(f"{key}={value}" for key, value in self.values.items()) or self.folder.id
 
 
 class Sweeper:
@@ -80,6 +50,7 @@ class Sweeper:
         self.launcher = composer.compose(None, self.words).hydra.launcher
         self.on_cluster = "submitit" in self.launcher._target_
         self.signal: int | None = None
+        self.forced = False
         self.workers = 1
         if "joblib" in self.launcher._target_:
             gpus = torch.cuda.device_count()
@@ -92,40 +63,54 @@ class Sweeper:
         """Raises UserError for a config that cannot be trained."""
         here = config.replace("trainer", device="cpu") if self.on_cluster else config
         settled = settle(here, self.dry_run)
-        precisions = [settled.trainer.precision]
+        precisions: list[str] = [settled.trainer.precision]
         if config.trainer.precision == "auto" and (any_precision or self.on_cluster):
             precisions.append("fp32" if precisions[0] == "bf16" else "bf16")
-        folders = [folder_of(settled.replace("trainer", precision=p)) for p in precisions]
+        folders = {p: folder_of(settled.replace("trainer", precision=p)) for p in precisions}
         return Job(config, settled, folders, values)
 
     def run(self, jobs: Sequence[Job]) -> None:
         """Train what is not finished. Afterwards each job knows its status."""
         for job in jobs:
-            if (
-                not job.done and job.asked.force
-            ):  # here and once, or a requeued job would start over
-                for folder in filter(lambda folder: folder.path.is_dir(), job.folders):
-                    with folder.locked():
-                        folder.clear()
-                job.asked = job.asked.model_copy(update={"force": False})
-        todo = list({job.folder.path: job for job in jobs if not job.done}.values())
-        todo.sort(
-            key=lambda job: job.status == "failed"
-        )  # or they would stop the sweep early again
-        log.info("%d runs, %d to train.", len({job.folder.path for job in jobs}), len(todo))
-        if not todo:
-            return
-
-        name = f"{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:6]}"
-        path = Store(todo[0].asked.output_dir).root.resolve() / "launches" / name
-        board = Board(path, len(todo) if self.on_cluster else min(self.workers, len(todo)))
-        for index, job in enumerate(todo):
-            board.post(index, job.asked, job.folder.id, f"[{index + 1}/{len(todo)}] {job.label}")
-        (self._on_cluster if self.on_cluster else self._here)(board, len(todo))
-        outcomes = {job.folders[0].path: board.outcome(index) for index, job in enumerate(todo)}
+            if job.asked.force:
+                self._start_over(job)
+        same: dict[Path, list[Job]] = {}  # jobs that are spelt differently may be one run
         for job in jobs:
-            job.outcome = outcomes.get(job.folders[0].path)
-        if board.all_fail_alike() and not all(outcomes.values()):
+            same.setdefault(job.folder.path, []).append(job)
+        todo = [job for job, *_ in same.values() if not job.done]
+        log.info("%d runs, %d to train.", len(same), len(todo))
+        # Last come earlier failures, which would stop the sweep early again.
+        todo.sort(key=lambda job: job.status == "failed")
+        # A run whose first phase is another of the jobs waits, to take it over.
+        ids = {job.folder.id for job in todo}
+        waits = [phase_count(j.settled) == 2 and first_phase_id(j.settled) in ids for j in todo]
+        for wave in (False, True):
+            if (
+                ready := [j for j, w in zip(todo, waits, strict=True) if w == wave]
+            ) and not self.signal:
+                self._train(ready)
+        for job, *twins in same.values():
+            for twin in twins:
+                twin.outcome = job.outcome
+
+    def _start_over(self, job: Job) -> None:
+        """Here and once, or a requeued job would start over each time."""
+        job.asked, self.forced = job.asked.model_copy(update={"force": False}), True
+        if (folder := job.folder).path.is_dir():
+            with folder.locked():
+                folder.clear()
+        job.folders = {p: f for p, f in job.folders.items() if f.id == folder.id or not f.result()}
+
+    def _train(self, jobs: list[Job]) -> None:
+        name = f"{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:6]}"
+        path = Store(jobs[0].asked.output_dir).root.resolve() / "launches" / name
+        board = Board(path, len(jobs) if self.on_cluster else min(self.workers, len(jobs)))
+        for index, job in enumerate(jobs):
+            board.post(index, job.config, job.folder.id, f"[{index + 1}/{len(jobs)}] {job.label}")
+        (self._on_cluster if self.on_cluster else self._here)(board, len(jobs))
+        for index, job in enumerate(jobs):
+            job.outcome = board.outcome(index)
+        if board.all_fail_alike() and not all(job.outcome for job in jobs):
             log.warning("Stopped early: the first %d jobs failed alike.", ALIKE)
         if not self.on_cluster:  # a cluster's logs stay
             shutil.rmtree(path, ignore_errors=True)
@@ -203,5 +188,6 @@ class Sweeper:
                 print(printable(f"Failed: {job.label}: {message}{where}"))
         if all(status in ("completed", "diverged") for status in counts) and not self.signal:
             return 0
-        print("The same command goes on from here, and retries what failed.")
+        command = "The same command, less force=true," if self.forced else "The same command"
+        print(f"{command} goes on from here, and retries what failed.")
         return 128 + self.signal if self.signal else 1

@@ -110,6 +110,8 @@ class Task:
         try:
             config = settle(config)  # again, since a cluster's node may differ from its front
             run_id = folder_of(config).id
+            if self.sweep_pid is None:  # a requeued job keeps its precision, on whatever node
+                self.board.post(index, config, run_id, label)
             result = train(config, wait=self.wait, bar=self.board.workers == 1)
         except Busy:
             return

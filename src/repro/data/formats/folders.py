@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import re
 import unicodedata
 from pathlib import Path
 
@@ -16,10 +17,10 @@ from repro.errors import UserError
 
 log = logging.getLogger(__name__)
 
-_PARTS = {
-    "train": ("train", "training"),
-    "valid": ("val", "valid", "validation"),
-    "test": ("test", "testing"),
+_PARTS = {  # a word of the folder's name, as in train, training_set and seg_train
+    "train": {"train", "training"},
+    "valid": {"val", "valid", "validation"},
+    "test": {"test", "testing"},
 }
 
 Listing = list[tuple[str, Path]]  # class name, picture
@@ -55,12 +56,13 @@ def subfolders(folder: Path) -> list[Path]:
 
 def _list(root: Path) -> tuple[Listing, Listing]:
     folders = subfolders(root)
-    parts = {
-        part: folder
-        for folder in folders
-        for part, names in _PARTS.items()
-        if folder.name.lower() in names and subfolders(folder)  # or it is a class called "train"
-    }
+    parts: dict[str, Path] = {}
+    for folder in folders:
+        words = set(re.findall(r"[a-z]+", folder.name.lower()))
+        for part, names in _PARTS.items():
+            # With no folders inside, it is a class called "train".
+            if words & names and subfolders(folder) and parts.setdefault(part, folder) != folder:
+                raise UserError(f"{root}: has both {parts[part].name} and {folder.name}. Keep one.")
     if "train" not in parts:
         if parts:
             raise UserError(f"{root}: has {min(parts.values()).name}/ but no train/. Add it.")
@@ -76,6 +78,12 @@ def _list(root: Path) -> tuple[Listing, Listing]:
 
 def _classes(folder: Path) -> Listing:
     listing = []
+    inside = [frozenset(path.name for path in subfolders(f)) for f in subfolders(folder)]
+    if len(set(inside)) == 1 and len(inside[0]) > 1:
+        raise UserError(
+            f"{folder}: each folder in it holds the same folders, such as {min(inside[0])}, so it "
+            "is unclear which are the classes. Point at their parent, or use train/ and test/."
+        )
     for class_folder in subfolders(folder):
         if not (pictures := _pictures(class_folder)):
             raise UserError(f"{class_folder}: this class has no pictures. Add some, or remove it.")
