@@ -1,34 +1,33 @@
 # Table 3's net.
-# A layer's mark covers all its values.
 dropout: 0.5        # [code]
 input_dropout: 0.2  # [code]
 layers:
-  - _target_: repro.nn.MaxoutConv2d  # [code]
-    units: 96
-    pieces: 2
-    kernel_size: 8
-    padding: 4
-    pool_size: 4
-    pool_stride: 2
-    max_norm: 0.9
-    lr_scale: 0.05
-  - _target_: repro.nn.MaxoutConv2d  # [code]
-    units: 192
-    pieces: 2
-    kernel_size: 8
-    padding: 3
-    pool_size: 4
-    pool_stride: 2
-    max_norm: 1.9365
-    lr_scale: 0.05
-  - _target_: repro.nn.MaxoutConv2d  # [code]
-    units: 192
-    pieces: 2
-    kernel_size: 5
-    padding: 3
-    pool_size: 2
-    pool_stride: 2
-    max_norm: 1.9365
-    lr_scale: 0.05
+  - _target_: repro.nn.MaxoutConv2d
+    units: 96         # [code]
+    pieces: 2         # [code]
+    kernel_size: 8    # [code]
+    padding: 4        # [code]
+    pool_size: 4      # [code]
+    pool_stride: 2    # [code]
+    max_norm: 0.9     # [code]
+    lr_scale: 0.05    # [code]
+  - _target_: repro.nn.MaxoutConv2d
+    units: 192        # [code]
+    pieces: 2         # [code]
+    kernel_size: 8    # [code]
+    padding: 3        # [code]
+    pool_size: 4      # [code]
+    pool_stride: 2    # [code]
+    max_norm: 1.9365  # [code]
+    lr_scale: 0.05    # [code]
+  - _target_: repro.nn.MaxoutConv2d
+    units: 192        # [code]
+    pieces: 2         # [code]
+    kernel_size: 5    # [code]
+    padding: 3        # [code]
+    pool_size: 2      # [code]
+    pool_stride: 2    # [code]
+    max_norm: 1.9365  # [code]
+    lr_scale: 0.05    # [code]
   - {_target_: repro.nn.Maxout, units: 500, pieces: 5, max_norm: 1.9}  # [code]
   - {_target_: torch.nn.Linear, max_norm: 1.9365}  # [code]

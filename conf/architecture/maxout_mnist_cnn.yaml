@@ -1,33 +1,32 @@
 # Table 2's net. Each position has its own bias.
-# A layer's mark covers all its values.
 dropout: 0.5        # [code]
 input_dropout: 0.2  # [code]
 layers:
-  - _target_: repro.nn.MaxoutConv2d  # [code]
-    units: 48
-    pieces: 2
-    kernel_size: 8
-    padding: 0
-    pool_size: 4
-    pool_stride: 2
-    max_norm: 0.9
-    tied_bias: false
-  - _target_: repro.nn.MaxoutConv2d  # [code]
-    units: 48
-    pieces: 2
-    kernel_size: 8
-    padding: 3
-    pool_size: 4
-    pool_stride: 2
-    max_norm: 1.9365
-    tied_bias: false
-  - _target_: repro.nn.MaxoutConv2d  # [code]
-    units: 24
-    pieces: 4
-    kernel_size: 5
-    padding: 3
-    pool_size: 2
-    pool_stride: 2
-    max_norm: 1.9365
-    tied_bias: false
+  - _target_: repro.nn.MaxoutConv2d
+    units: 48         # [code]
+    pieces: 2         # [code]
+    kernel_size: 8    # [code]
+    padding: 0        # [code]
+    pool_size: 4      # [code]
+    pool_stride: 2    # [code]
+    max_norm: 0.9     # [code]
+    tied_bias: false  # [code]
+  - _target_: repro.nn.MaxoutConv2d
+    units: 48         # [code]
+    pieces: 2         # [code]
+    kernel_size: 8    # [code]
+    padding: 3        # [code]
+    pool_size: 4      # [code]
+    pool_stride: 2    # [code]
+    max_norm: 1.9365  # [code]
+    tied_bias: false  # [code]
+  - _target_: repro.nn.MaxoutConv2d
+    units: 24         # [code]
+    pieces: 4         # [code]
+    kernel_size: 5    # [code]
+    padding: 3        # [code]
+    pool_size: 2      # [code]
+    pool_stride: 2    # [code]
+    max_norm: 1.9365  # [code]
+    tied_bias: false  # [code]
   - {_target_: torch.nn.Linear, max_norm: 1.9365}  # [code]

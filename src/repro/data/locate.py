@@ -10,6 +10,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from tqdm import tqdm
+
 from repro.errors import DataMissing, UserError
 
 DEPTH = 2  # folders below data_dir
@@ -110,9 +112,19 @@ def unpacked(path: Path) -> Iterator[io.BufferedIOBase]:
 
 def content_md5(path: Path) -> str:
     total = hashlib.md5(usedforsecurity=False)
-    with unpacked(path) as file:
+    bar = tqdm(
+        desc=path.name,
+        total=path.stat().st_size,
+        unit="B",
+        unit_scale=True,
+        delay=1,
+        leave=False,
+        disable=None,
+    )
+    with unpacked(path) as file, bar:
         while chunk := file.read(1 << 20):
             total.update(chunk)
+            bar.update(len(chunk))
     return total.hexdigest()
 
 

@@ -57,7 +57,7 @@ class Findings:
         notes = list(self.plan.notes)
         if self.plan.changes:
             notes.append(f"Not the study's own recipe: {', '.join(self.plan.changes)}.")
-        every = [run for runs in self.runs.values() for run in runs]
+        every = [run for runs in self.runs.values() for run in runs if run.result]
         if precisions := Counter(run.config["trainer"]["precision"] for run in every):
             counts = ", ".join(f"{count} in {name}" for name, count in sorted(precisions.items()))
             notes.append(f"Runs: {counts}.")

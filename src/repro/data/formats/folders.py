@@ -7,6 +7,7 @@ import unicodedata
 from pathlib import Path
 
 import numpy as np
+from tqdm import tqdm
 
 from repro.data.cache import Arrays, cached
 from repro.data.images import Images, check_size, fingerprint
@@ -112,7 +113,7 @@ def _decode(
     log.info("Reading %s pictures, once", f"{len(paths):,}")
     first = read_picture(paths[0], size)
     x = np.empty((len(paths), *first.shape), np.uint8)
-    for index, path in enumerate(paths):
+    for index, path in enumerate(tqdm(paths, unit=" pictures", leave=False, disable=None)):
         picture = read_picture(path, size)
         if picture.shape[1:] != first.shape[1:]:
             raise UserError(

@@ -24,15 +24,15 @@ function currentRows(grouped) {
   const rows = groupBy(runs, (run) => (grouped ? run.group : run.id)).map((members) => {
     const [first] = members;
     const value = grouped && RESULTS.includes(view.sort) ? estimate(members, view.sort).mean : field(first, view.sort);
-    return { key: grouped ? first.group : first.id, first, members, value };
+    const name = grouped ? first.name.replace(/-seed\d+$/, "") : first.name;
+    return { name, key: grouped ? first.group : first.id, first, members, value };
   });
   const order = (a, b) => (typeof a === "number" && typeof b === "number" ? a - b : shown(a).localeCompare(shown(b), undefined, { numeric: true }));
   return rows.sort((a, b) =>
     a.value == null || b.value == null ? (a.value == null) - (b.value == null) : order(a.value, b.value) * (view.descending ? -1 : 1));
 }
 
-function cells({ first, members }, keys, grouped) {
-  const name = grouped ? first.name.replace(/-seed\d+$/, "") : first.name;
+function cells({ name, first, members }, keys, grouped) {
   const status = !grouped
     ? [badge(first.status), first.status !== "completed" && html("span", { class: "quiet" }, ` ${first.reached ?? ""}`)]
     : `n = ${members.filter((run) => run.status === "completed").length}${leftOut(members) && `; ${leftOut(members)}`}`;
@@ -42,8 +42,8 @@ function cells({ first, members }, keys, grouped) {
   };
   return [
     html("td", {}, html("button", { class: "link", title: first.id, onclick: () => showRun(first) }, name)),
-    html("td", {}, status),
     RESULTS.map((metric) => html("td", { class: "number" }, result(metric))),
+    html("td", {}, status),
     keys.map((key) => html("td", {}, shown(setting(first, key)))),
   ];
 }
@@ -71,7 +71,7 @@ function update(changes = {}) {
     },
   });
   byId("listing").replaceChildren(
-    html("thead", {}, html("tr", {}, html("th"), ["name", "status", ...RESULTS, ...keys].map(heading))),
+    html("thead", {}, html("tr", {}, html("th"), ["name", ...RESULTS, "status", ...keys].map(heading))),
     html("tbody", {}, rows.slice(0, view.limit).map((row) => html("tr", {}, html("td", {}, tick(row)), cells(row, keys, grouped)))));
   byId("count").textContent = `${Math.min(view.limit, rows.length)} of ${rows.length} shown.${grouped ? " ± is the 95% interval of the mean." : ""}`;
   byId("more").hidden = rows.length <= view.limit;
@@ -80,9 +80,13 @@ function update(changes = {}) {
 
 function overlay(rows, keys) {
   const metric = byId("metric").value;
-  const apart = keys.filter((key) => rows.some((row) => setting(row.first, key) !== setting(rows[0].first, key))).slice(0, 3);
-  const label = (run) => apart.map((key) => `${key}=${shown(setting(run, key))}`).join(" ") || run.name;
-  const series = rows.flatMap((row, style) => row.members.map((run) => ({ label: label(run), style, points: curve(run, metric) })));
+  // A label is the name, and what sets the row apart from its namesakes.
+  const label = (row) => {
+    const namesakes = rows.filter((other) => other.name === row.name);
+    const apart = keys.filter((key) => namesakes.some((other) => setting(other.first, key) !== setting(row.first, key)));
+    return [row.name, ...apart.map((key) => `${key}=${shown(setting(row.first, key))}`)].join(" ");
+  };
+  const series = rows.flatMap((row, style) => row.members.map((run) => ({ label: label(row), style, points: curve(run, metric) })));
   byId("overlay").replaceChildren(chart(series, EPOCHS, metricAxis(metric, byId("log").checked), 300));
 }
 
