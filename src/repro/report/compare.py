@@ -29,10 +29,8 @@ def differing_keys(runs: Sequence[Run]) -> list[str]:
     settings = [deciding_settings(run) for run in runs]
     typed = {word.lstrip("+~").split("=")[0] for run in runs for word in run.overrides}
     keys = {key: None for values in settings for key in values}
-    chosen, classes = (
-        [],
-        [0] * len(runs),
-    )  # runs that the chosen keys cannot tell apart share a class
+    chosen = []
+    classes = [0] * len(runs)  # runs that the chosen keys cannot tell apart share a class
     for key in sorted(
         keys, key=lambda k: (k == "seed", k != "experiment", k not in typed, "." in k)
     ):

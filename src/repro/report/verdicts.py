@@ -1,4 +1,4 @@
-"""Judging a study's claims by the rules of docs/verdicts.md."""
+"""Judging a study's claims by the rules of docs/reproducing.md."""
 
 from collections import Counter
 from dataclasses import dataclass

@@ -61,10 +61,8 @@ class Mirror:
                 write_json(self.folder / "wandb.json", self._record() | {"uploaded": True})
 
     def _start(self, mode: str) -> None:
-        settings, values = (
-            self.config.wandb,
-            self.config.dump(exclude={"wandb", "force"}, exclude_unset=True),
-        )
+        settings = self.config.wandb
+        values = self.config.dump(exclude={"wandb", "force"}, exclude_unset=True)
         presets = self.config.origin.presets
         write_json(self.folder / "wandb.json", record := self._record() | {"uploaded": False})
         # An offline run cannot be resumed. The new one gets the whole history, and replaces it.

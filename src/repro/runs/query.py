@@ -1,5 +1,6 @@
 """Choosing and ordering runs by their settings and results."""
 
+import json
 import operator
 import re
 from collections.abc import Callable, Sequence
@@ -51,9 +52,7 @@ def _predicate(key: str, comparison: str, text: str) -> Callable[[Any], bool]:
             return any(equal(item, wanted) for item in value)
         if _is_number(value):
             return bool(value == _number(wanted))
-        return wanted == (
-            value if isinstance(value, str) else str(value).lower().replace("none", "null")
-        )
+        return wanted == (value if isinstance(value, str) else json.dumps(value))
 
     return lambda value: (
         any(equal(value, w) for w in (text, *text.split(","))) != (comparison == "!=")

@@ -137,9 +137,8 @@ def _announce(trainer: Trainer) -> None:
 
 def _complete(trainer: Trainer) -> dict[str, Any]:
     config, setup = trainer.config, trainer.setup
-    Classifier(setup.preprocessing, trainer.network, setup.shape, setup.classes).save(
-        trainer.folder
-    )
+    classifier = Classifier(setup.preprocessing, trainer.network, setup.shape, setup.classes)
+    classifier.save(trainer.folder)
     return {
         "status": "completed",
         "test_error": score(config, trainer.folder) if config.trainer.score_test else None,
@@ -156,10 +155,8 @@ def _divergence_advice(trainer: Trainer) -> str:
 
 
 def _result(config: RunConfig, trainer: Trainer | None) -> dict[str, Any]:
-    device, outcomes = (
-        hardware.choose_device(config.trainer.device),
-        trainer.outcomes if trainer else [],
-    )
+    device = hardware.choose_device(config.trainer.device)
+    outcomes = trainer.outcomes if trainer else []
     return {
         "status": None,
         "test_error": None,

@@ -33,6 +33,7 @@ class Position:
     """How far the current phase has come."""
 
     phase: str = ""
+    examples: int = 0  # in an epoch
     epoch: int = 0  # finished
     update: int = 0
     batch: int = 0  # finished, of the next epoch
@@ -84,7 +85,7 @@ class Trainer:
                 self.network.load_state_dict(self.best_weights)
 
     def _begin(self, phase: Phase) -> None:
-        at = Position(phase.name)
+        at = Position(phase.name, len(phase.train))
         if phase.match:
             at.target = self._evaluate(self.setup.train, phase.match == "dropout_loss")[0]
         if phase.patience and self.outcomes:  # the weights that it starts from may stay the best
@@ -107,6 +108,7 @@ class Trainer:
     def end_phase(self, reason: str) -> None:
         at = self.at
         outcome: Outcome = {"phase": at.phase, "stopped": reason, "epochs": at.epoch}
+        outcome["examples"] = at.examples
         if at.best_error is not None:
             outcome |= {"best_epoch": at.best_epoch, "best_update": at.best_update}
             outcome["valid_error"] = at.best_error
@@ -135,11 +137,8 @@ class Trainer:
         at.epoch, at.batch, at.pass_seconds = at.epoch + 1, 0, 0.0
         self.step.totals.zero_()
         if phase.patience and (at.best_error is None or figures["valid/error"] < at.best_error):
-            at.best_epoch, at.best_update, at.best_error = (
-                at.epoch,
-                at.update,
-                figures["valid/error"],
-            )
+            at.best_epoch, at.best_update = at.epoch, at.update
+            at.best_error = figures["valid/error"]
             self.best_weights = checkpoint.weights_of(self.network)
         return {"phase": phase.name, "epoch": at.epoch, "lr": lr, "momentum": momentum} | figures
 

@@ -53,9 +53,8 @@ def next_phase(config: RunConfig, setup: Setup, outcomes: list[Outcome]) -> Phas
         return Phase("finetune", setup.train, lambda *_: fixed, limit(), protocol.patience)
 
     def resumed(epoch: int, update: int) -> tuple[float, float | None]:
-        return rates(best_epoch + epoch, best_update + update)[
-            0
-        ] if protocol.decay else lr, momentum
+        decayed, _ = rates(best_epoch + epoch, best_update + update)
+        return decayed if protocol.decay else lr, momentum
 
     same_epochs = protocol.until == "same_epochs"
     return Phase(

@@ -54,9 +54,8 @@ def settle(config: RunConfig, dry_run: bool = False) -> RunConfig:
     config = config.replace("origin", data=dataset.identity)
 
     images, parts = dataset.images, recipe(config)
-    if (
-        key := digest([parts[p] for p in ("data", "split", "preprocess", "layers")])
-    ) not in _checked:
+    key = digest([parts[part] for part in ("data", "split", "preprocess", "layers")])
+    if key not in _checked:
         hold_out(images, **config.split.dump())
         build.build_preprocessing(config, images.shape)
         build.build_network(config, images.shape, len(images.classes))

@@ -26,10 +26,8 @@ def stand_in_examples(shape: Sequence[int], classes: int, device: torch.device) 
     """Real digits for MNIST's shape, since their many zeros save work; or else random images."""
     generator, digits = torch.Generator().manual_seed(0), mnist_sample()
     if tuple(shape) == digits.shape and classes == len(digits.classes):
-        x, y = (
-            torch.from_numpy(digits.x_train[:POOL]) / 255,
-            torch.from_numpy(digits.y_train[:POOL]),
-        )
+        x = torch.from_numpy(digits.x_train[:POOL]) / 255
+        y = torch.from_numpy(digits.y_train[:POOL])
     else:
         x = torch.randn(POOL, *shape, generator=generator)
         y = torch.randint(classes, (POOL,), generator=generator)

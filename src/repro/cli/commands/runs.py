@@ -14,6 +14,7 @@ from typing import Any
 from repro.cli.paths import take_store
 from repro.report.compare import differing_keys, group_over_seeds, groups_text
 from repro.report.formats import to_csv
+from repro.runs.folder import FINISHED
 from repro.runs.query import fields, select, sort
 from repro.runs.store import Run
 from repro.text import columns, percent
@@ -98,7 +99,7 @@ def _print(header: list[str], rows: list[list[Any]], form: str) -> None:
 
 def _delete_checkpoints(runs: list[Run], confirmed: bool) -> None:
     """Unfinished runs keep theirs, to resume from."""
-    folders = [run.folder for run in runs if run.status in ("completed", "diverged")]
+    folders = [run.folder for run in runs if run.status in FINISHED]
     files = [p for folder in folders for p in (folder.weights, *folder.checkpoints) if p.exists()]
     amount = f"{len(files)} files, {sum(path.stat().st_size for path in files) / 1e6:,.1f} MB"
     if confirmed:

@@ -34,19 +34,19 @@ def run(args: argparse.Namespace) -> int:
     if args.dry_run:
         rows = [[*job.values.values(), job.folder.id, job.status] for job in jobs]
         print(columns(["arm", "seed", "id", "state"], rows))
-        say_cost(study, jobs, sweeper.on_cluster)
+        say_cost(study, jobs, sweeper.launcher.on_cluster)
         return 0
 
     store = Store(config.output_dir)
     if (before := saved_plans(store).get(name)) and plan.changes and not before.changes:
         print(f"This takes the place of {name} in the report. To bring it back: {before.command}")
     plan.save(store)
-    say_cost(study, jobs, sweeper.on_cluster)
+    say_cost(study, jobs, sweeper.launcher.on_cluster)
     sweeper.run(jobs)
     status = sweeper.summarise(jobs)
     report = write_report(store, composer.studies())
     print(f"\n{study_table(report.studies[name]).text()}\n")
-    if any(job.outcome for job in jobs) and not sweeper.signal:
+    if any(job.outcome for job in jobs) and not sweeper.launcher.signal:
         log_study(report.studies[name], store, config.wandb)
     print(f"The report is {report.page}")
     return status

@@ -43,10 +43,9 @@ def class_folders(root: Path, size: int | None = None, test_share: float = 0.2) 
     files = fingerprint(str((size, len(train))), labels, *map(_file_hash, paths))
     arrays = cached(f"folders-{files}", lambda: _decode(paths, labels, len(train), side))
     x, y, cut = arrays["x"], arrays["y"], len(train)
-    parts = (
-        (x[:cut], y[:cut], x[cut:], y[cut:]) if test else carve_test_set(x, y, classes, test_share)
-    )
-    return Images(*parts, classes=classes, location=str(root))
+    if test:
+        return Images(x[:cut], y[:cut], x[cut:], y[cut:], classes, str(root))
+    return Images(*carve_test_set(x, y, classes, test_share), classes, str(root))
 
 
 def subfolders(folder: Path) -> list[Path]:

@@ -43,7 +43,10 @@ def idx(
         arrays += [x[:, None], y]
     x_train, y_train, x_test, y_test = arrays
     return Images(
-        *(x_train, y_train, x_test, y_test),
+        x_train,
+        y_train,
+        x_test,
+        y_test,
         classes=[str(name) for name in classes],
         location=str(found["train_images"][0].parent),
         fingerprint=fingerprint(*(found[role][1] for role in sorted(found))),
