@@ -1,4 +1,5 @@
-# `make` trains on the embedded sample and writes the report. `make table1` reproduces a table.
+# `make` trains on the embedded sample and writes the report. Each file of conf/study is a
+# target: `make table1`, `make figure6`, `make paper`, `make techniques`.
 #   make table1 BUDGET=quick SEEDS=1 DATA_DIR=~/data ARGS="trainer.precision=fp32"
 
 PYTHON ?= python3

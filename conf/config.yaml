@@ -14,6 +14,7 @@ defaults:
   - schedule: paper_mnist_mlp
   - protocol: continue
   - trainer: batch_100
+  - probes: []
   - experiment: null
   - budget: paper
 
@@ -29,6 +30,9 @@ architecture:
   width: null         # units in the first hidden layer; the others keep their proportion to it
   pieces: null        # in every hidden layer
   activation: maxout  # a file of conf/activation
+  widen: null         # for a one-piece activation: keep each layer's `filters`, or its `weights`
+  batch_norm: false   # normalise each piece, ahead of the max or the activation
+  batch_norm_affine: true  # with a learnt scale and shift
   dropout: 0          # share dropped from each layer's input but the first's; the rest is rescaled
   input_dropout: 0    # share of pixels dropped; the rest is not rescaled
 

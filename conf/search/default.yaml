@@ -9,6 +9,10 @@ space:
 decay:  # and with them the decay, whose key depends on the schedule
   repro.optim.ExponentialDecay: schedule.factor=tag(log_excess, interval(1.000001, 1.001))
   repro.optim.LinearDecay: schedule.factor=tag(log, interval(0.001, 1))
+  repro.optim.StepDecay: schedule.factor=interval(0.1, 1)
+  repro.optim.Plateau: schedule.factor=interval(0.1, 1)
+  repro.optim.Exponential: schedule.k=tag(log, interval(1e-4, 1))
+  repro.optim.InverseTime: schedule.k=tag(log, interval(1e-4, 1))
 
 # Stage 0: a few updates a trial, to find the rates that neither stall nor diverge.
 rate_stage: {trials: 8, epochs: 1, examples: 20000}

@@ -19,7 +19,7 @@ from repro.cli.paths import CONF
 from repro.errors import UserError, suggest
 from repro.runs.config import RunConfig
 from repro.runs.identity import digest
-from repro.studies.spec import Study
+from repro.studies.spec import Study, Suite
 
 # By search path, file and chosen options. The user's folder is copied under a hash of its content.
 _merged: dict[tuple[str, ...], tuple[dict[str, str], dict[str, Any]]] = {}
@@ -70,11 +70,15 @@ class Composer:
         values = [word for word in words if key_of(word) != group]
         return dict(self._values(f"{group}/{chosen[-1]}", values)[1][group])
 
-    def study(self, name: str) -> Study:
-        return Study.parse(self.option("study", name, "study"), f"study {name}")
+    def study(self, name: str) -> Study | Suite:
+        values = self.option("study", name, "study")
+        return (Suite if "studies" in values else Study).parse(values, f"study {name}")
 
     def studies(self) -> dict[str, Study]:
-        return {name: self.study(name) for name in self.options("study")}
+        """All of them: first as the suites order them."""
+        found = {name: self.study(name) for name in self.options("study")}
+        order = [name for s in found.values() if isinstance(s, Suite) for name in s.studies]
+        return {n: s for n in [*order, *found] if isinstance(s := found.get(n), Study)}
 
     def option(self, group: str, name: str, key: str) -> dict[str, Any]:
         """One file of a group, by itself."""
@@ -138,7 +142,7 @@ class Composer:
         if key == "activation":
             return f"architecture.{word.lstrip('+')}"
         if "=" in word and (CONF / key).is_dir() and self._is_group(word):
-            if self.base:
+            if self.base and key != "probes":
                 raise UserError(f"{word}: with --from, change single values, not whole groups.")
             return word.lstrip("+")
         return word
@@ -147,7 +151,8 @@ class Composer:
     def _over_defaults(base: dict[str, Any]) -> DictConfig:
         """A stored config leaves nulls out. They come back, so that they can be overridden."""
         defaults: Any = OmegaConf.load(CONF / "config.yaml")
-        del defaults["defaults"], defaults["architecture"]["activation"]
+        defaults["defaults"] = ["_self_", {"probes": []}]
+        del defaults["architecture"]["activation"]
         merged = OmegaConf.merge(defaults, {k: v for k, v in base.items() if k != "origin"})
         assert isinstance(merged, DictConfig)
         merged.name = merged.wandb.group = merged.wandb.job_type = None  # they were that run's

@@ -37,6 +37,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     name = parser.parse_args(words[:1] or ["--help"]).command
 
+    if name != "bench":  # read when torch is loaded
+        # OpenMP's threads otherwise spin for so long that a second busy program stalls training.
+        os.environ.setdefault("GOMP_SPINCOUNT", "3000")
     log_to_console()
     try:
         command = importlib.import_module(f"repro.cli.commands.{name}")

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from repro.kernels import choice
 from repro.kernels.layer import fused_conv, fused_dense
 from repro.kernels.spectral import spectral_conv2d
+from repro.nn.batch_norm import BatchNorm
 
 INITIAL_RANGE = 0.005  # of the weights, in all the authors' recipes
 
@@ -15,7 +16,8 @@ class Maxout(nn.Module):
     """h_i = max_j (x W + b)_ij, mapping (..., in_features) to (..., units).
 
     `min_zero` adds a constant 0 to the max: the paper's pooled rectifier. `activation` is applied
-    after the max, so with one piece this is an ordinary layer.
+    after the max, so with one piece this is an ordinary layer. `batch_norm` normalises each piece
+    ahead of the max, and `batch_norm_affine` lets it learn a scale and a shift.
     """
 
     def __init__(
@@ -26,6 +28,8 @@ class Maxout(nn.Module):
         *,
         min_zero: bool = False,
         activation: nn.Module | None = None,
+        batch_norm: bool = False,
+        batch_norm_affine: bool = True,
     ) -> None:
         super().__init__()
         _require_at_least(1, in_features=in_features, units=units, pieces=pieces)
@@ -34,16 +38,20 @@ class Maxout(nn.Module):
         self.activation = activation
         self.weight = _initial_weight(units * pieces, in_features)
         self.bias = nn.Parameter(torch.zeros(units * pieces))
+        self.norm = BatchNorm(units * pieces, affine=batch_norm_affine) if batch_norm else None
 
     def affine(self, x: Tensor) -> Tensor:
         """Every piece's value: (..., units, pieces)."""
-        return F.linear(x, self.weight, self.bias).unflatten(-1, (self.units, self.pieces))
+        z = F.linear(x, self.weight, self.bias)
+        if self.norm is not None:
+            z = self.norm(z.reshape(-1, z.shape[-1])).reshape(z.shape)
+        return z.unflatten(-1, (self.units, self.pieces))
 
     def forward(self, x: Tensor) -> Tensor:
-        if choice.can_fuse_dense(x, self.weight, self.bias, self.pieces):
+        if self.norm is None and choice.can_fuse_dense(x, self.weight, self.bias, self.pieces):
             h = fused_dense(x, self.weight, self.bias, self.pieces)
         else:
-            h = self.affine(x).max(-1).values
+            h = _largest(self.affine(x), -1)
         if self.min_zero:
             h = h.relu()
         return h if self.activation is None else self.activation(h)
@@ -57,7 +65,7 @@ class MaxoutConv2d(nn.Module):
 
     Pooling rounds up: the last window may hang over the bottom and right edges. With
     `tied_bias=False` each position has its own bias, for which `input_size` (height, width) must
-    be given. `min_zero` and `activation` are as in `Maxout`, and come before the spatial pooling.
+    be given. The other keywords are as in `Maxout`, and act before the spatial pooling.
     """
 
     def __init__(
@@ -74,6 +82,8 @@ class MaxoutConv2d(nn.Module):
         input_size: tuple[int, int] | None = None,
         min_zero: bool = False,
         activation: nn.Module | None = None,
+        batch_norm: bool = False,
+        batch_norm_affine: bool = True,
     ) -> None:
         super().__init__()
         _require_at_least(1, in_channels=in_channels, units=units, pieces=pieces)
@@ -95,6 +105,7 @@ class MaxoutConv2d(nn.Module):
         if not tied_bias and not positions:
             raise ValueError("tied_bias=False needs input_size")
         self.bias = nn.Parameter(torch.zeros(units * pieces, *([] if tied_bias else positions)))
+        self.norm = BatchNorm(units * pieces, affine=batch_norm_affine) if batch_norm else None
 
     def affine(self, x: Tensor) -> Tensor:
         """Every piece's value: (batch, units, pieces, height, width)."""
@@ -105,14 +116,17 @@ class MaxoutConv2d(nn.Module):
             z = F.conv2d(x, self.weight, self.bias, padding=self.padding)
         else:
             z = F.conv2d(x, self.weight, padding=self.padding) + self.bias
+        if self.norm is not None:
+            z = self.norm(z)
         return z.unflatten(1, (self.units, self.pieces))
 
     def forward(self, x: Tensor) -> Tensor:
         convolution = x, self.weight, self.bias, self.pieces, self.padding
-        if not choice.can_fuse_conv(*convolution, self.pool_size, self.pool_stride):
-            h = self.affine(x).max(2).values
+        pooling = self.pool_size, self.pool_stride
+        if self.norm is not None or not choice.can_fuse_conv(*convolution, *pooling):
+            h = _largest(self.affine(x), 2)
         elif self.activation is None:
-            h = fused_conv(*convolution, self.pool_size, self.pool_stride)
+            h = fused_conv(*convolution, *pooling)
             return h.relu() if self.min_zero else h
         else:  # an activation need not keep the order of values, so pooling has to wait for it
             h = fused_conv(*convolution, pool_size=1, pool_stride=1)
@@ -120,7 +134,7 @@ class MaxoutConv2d(nn.Module):
             h = h.relu()
         if self.activation is not None:
             h = self.activation(h)
-        return F.max_pool2d(h, self.pool_size, self.pool_stride, ceil_mode=True)
+        return F.max_pool2d(h, *pooling, ceil_mode=True)
 
     def extra_repr(self) -> str:
         return (
@@ -128,6 +142,10 @@ class MaxoutConv2d(nn.Module):
             f"kernel_size={self.kernel_size}, padding={self.padding}, "
             f"pool={self.pool_size}/{self.pool_stride}, min_zero={self.min_zero}"
         )
+
+
+def _largest(z: Tensor, axis: int) -> Tensor:
+    return z.squeeze(axis) if z.shape[axis] == 1 else z.max(axis).values
 
 
 def _initial_weight(*shape: int) -> nn.Parameter:

@@ -4,7 +4,7 @@ import inspect
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
@@ -55,6 +55,20 @@ class Network(nn.Sequential):
         if x.shape != (1, classes):
             reason = f"it gives {tuple(x.shape[1:])} values, but the data has {classes} classes"
             raise LayerError(len(layers) - 1, reason)
+
+    def sampling(self) -> Self:
+        """Evaluation mode with dropout left on, so that each call samples sub-networks."""
+        for block in self.eval():
+            block.get_submodule("dropout").train()
+        return self
+
+    def weights(self) -> dict[str, list[nn.Parameter]]:
+        """Of each block that has any; biases and scales are not among them."""
+        weights = {
+            name: [p for key, p in block.named_parameters() if _is_weight(key, p)]
+            for name, block in self.named_children()
+        }
+        return {name: found for name, found in weights.items() if found}
 
     def parameter_groups(self) -> list[dict[str, Any]]:
         """For an optimizer: each layer's weights, with its norm bound, then its other values."""

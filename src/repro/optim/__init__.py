@@ -1,6 +1,28 @@
-"""The paper's update and its schedules, for any PyTorch model."""
+"""The paper's update, and schedules, for any PyTorch model."""
 
 from repro.optim.momentum import Momentum, max_norm_
-from repro.optim.schedules import ExponentialDecay, LinearDecay, MomentumRamp
+from repro.optim.schedules import (
+    Constant,
+    Cosine,
+    Exponential,
+    ExponentialDecay,
+    InverseTime,
+    LinearDecay,
+    MomentumRamp,
+    Plateau,
+    StepDecay,
+)
 
-__all__ = ["ExponentialDecay", "LinearDecay", "Momentum", "MomentumRamp", "max_norm_"]
+__all__ = [
+    "Constant",
+    "Cosine",
+    "Exponential",
+    "ExponentialDecay",
+    "InverseTime",
+    "LinearDecay",
+    "Momentum",
+    "MomentumRamp",
+    "Plateau",
+    "StepDecay",
+    "max_norm_",
+]

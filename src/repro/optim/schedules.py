@@ -3,7 +3,101 @@
 Epochs count from 1. Updates count from 0 and run on across epochs.
 """
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Constant:
+    def __call__(self, initial: float, epoch: int, update: int) -> float:
+        return initial
+
+
+@dataclass(frozen=True)
+class StepDecay:
+    """Multiply the rate by `factor` after every `every` epochs."""
+
+    every: int
+    factor: float
+
+    def __post_init__(self) -> None:
+        if self.every < 1 or not 0 < self.factor <= 1:
+            raise ValueError("every must be at least 1, and factor must lie in (0, 1]")
+
+    def __call__(self, initial: float, epoch: int, update: int) -> float:
+        return initial * self.factor ** ((epoch - 1) // self.every)
+
+
+@dataclass(frozen=True)
+class Plateau:
+    """Multiply the rate by `factor` whenever `patience` epochs in a row bring no lower loss.
+
+    `losses` has one for each epoch from the first on. Beyond its end the rate stays as it was.
+    """
+
+    patience: int
+    factor: float
+
+    def __post_init__(self) -> None:
+        if self.patience < 1 or not 0 < self.factor <= 1:
+            raise ValueError("patience must be at least 1, and factor must lie in (0, 1]")
+
+    def __call__(self, initial: float, epoch: int, update: int, losses: Sequence[float]) -> float:
+        rate, lowest, waited = initial, math.inf, 0
+        for loss in losses[: epoch - 1]:
+            lowest, waited = (loss, 0) if loss < lowest else (lowest, waited + 1)
+            if waited == self.patience:
+                rate, waited = rate * self.factor, 0
+        return rate
+
+
+@dataclass(frozen=True)
+class _OverTime:
+    k: float
+    per: str = "epoch"  # or "update": what t counts, from 0
+
+    def __post_init__(self) -> None:
+        if self.k < 0 or self.per not in ("epoch", "update"):
+            raise ValueError("k must not be negative, and per must be 'epoch' or 'update'")
+
+    def _kt(self, epoch: int, update: int) -> float:
+        return self.k * (epoch - 1 if self.per == "epoch" else update)
+
+
+class Exponential(_OverTime):
+    """The rate times exp(-k t). `ExponentialDecay(d)` is this with k = ln d for each update."""
+
+    def __call__(self, initial: float, epoch: int, update: int) -> float:
+        return initial * math.exp(-self._kt(epoch, update))
+
+
+class InverseTime(_OverTime):
+    """The rate over 1 + k t."""
+
+    def __call__(self, initial: float, epoch: int, update: int) -> float:
+        return initial / (1 + self._kt(epoch, update))
+
+
+@dataclass(frozen=True)
+class Cosine:
+    """Half a cosine, a step an epoch, that after `epochs` stays at `factor` times the rate.
+
+    Over the first `warmup` updates the rate rises linearly to that curve.
+    """
+
+    epochs: int = 250
+    warmup: int = 0
+    factor: float = 0.0
+
+    def __post_init__(self) -> None:
+        if self.epochs < 1 or self.warmup < 0 or not 0 <= self.factor <= 1:
+            raise ValueError("epochs must be at least 1, warmup at least 0, and factor in [0, 1]")
+
+    def __call__(self, initial: float, epoch: int, update: int) -> float:
+        wave = (1 + math.cos(math.pi * _clip((epoch - 1) / self.epochs))) / 2
+        warmth = _clip((update + 1) / max(self.warmup, 1))
+        return initial * warmth * (self.factor + (1 - self.factor) * wave)
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from repro.report.compare import deciding_settings, differing_keys
 from repro.report.statistics import t_quantile
 from repro.runs.folder import Row
 from repro.runs.identity import digest
+from repro.runs.measurement import Measurement
 from repro.runs.schema import flatten
 from repro.runs.store import Run, Store
 from repro.studies.sweep import saved_sweeps
@@ -48,6 +49,7 @@ def _entry(run: Run, common: dict[str, Any], store: Store) -> dict[str, Any]:
         "name": run.name,
         "status": run.status,
         "message": result.get("message"),
+        "advice": result.get("advice", []),
         "valid_error": result.get("valid_error"),
         "test_error": result.get("test_error"),
         "group": digest(shared),
@@ -61,7 +63,14 @@ def _entry(run: Run, common: dict[str, Any], store: Store) -> dict[str, Any]:
         "command": repeat_command(run),
     }
     try:
-        entry |= _curves(run.folder.rows())
+        entry |= _curves(rows := run.folder.rows())
+        entry["layers"] = _last_vitals(rows)
+        probes = map(Measurement.read, sorted(run.folder.path.glob("probes/[!.]*.json")))
+        entry["probes"] = [
+            (f"{probe.name}/{key}", _short(value))
+            for probe in filter(None, probes)
+            for key, value in probe.numbers.items()
+        ]
         entry["evaluation"] = run.folder.read_json("evaluation.json")
         if (strip := run.folder / "mistakes.png").exists():
             entry["mistakes"] = base64.b64encode(strip.read_bytes()).decode()
@@ -84,6 +93,18 @@ def _curves(rows: list[Row]) -> dict[str, Any]:
             if name in rows[0] or name in rows[-1]
         },
     }
+
+
+def _last_vitals(rows: list[Row]) -> dict[str, dict[str, float | None]]:
+    layers: dict[str, dict[str, float | None]] = {}
+    for row in reversed(rows):
+        for key in row:
+            if key.startswith("layers/"):
+                layer, _, name = key.removeprefix("layers/").partition("/")
+                layers.setdefault(layer, {})[name] = _short(row[key])
+        if layers:
+            break
+    return layers
 
 
 def _short(value: Any) -> float | None:

@@ -1,99 +1,74 @@
-"""Figures, each written as PNG and PDF with its numbers as CSV."""
+"""A study's figures: its panels laid out side by side, with one legend."""
 
-import io
-from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
+import math
 from typing import Any
 
 from matplotlib import rc_context
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
-from repro.errors import UserError
-from repro.files import write_file
-from repro.report.formats import to_csv
+from repro.report import panels, pictures
+from repro.report.curves import learning_curves
+from repro.report.drawing import STYLE, Drawing
+from repro.report.samples import Samples
 from repro.report.verdicts import Findings
 from repro.runs.store import Store
+from repro.studies import figures as specs
 
-# Okabe and Ito's colours, which stay apart for the colour-blind.
-COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
-STYLE: Any = {
-    "font.size": 9,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.grid": True,
-    "grid.color": "#e6e6e6",
-    "legend.frameon": False,
-    "lines.linewidth": 1.1,
-    "pdf.fonttype": 42,
-    "text.parse_math": False,  # a label with dollar signs stays text
+WIDTH = 7.5  # inches
+HEADER = ("panel", "series", "x", "y", "low", "high", "n", "value")
+DRAW: dict[str, Any] = {
+    "lines": panels.draw_lines,
+    "dots": panels.draw_dots,
+    "tiles": pictures.draw_tiles,
+    "plane": pictures.draw_plane,
 }
 
 
-@dataclass(frozen=True)
-class Drawing:
-    name: str
-    caption: str
-    figure: Figure
-    header: Sequence[str]
-    rows: Sequence[Sequence[object]]
+def figure_names(findings: Findings) -> list[str]:
+    return list(findings.plan.study.figures) or [f"{findings.plan.name}_curves"]
 
-    def write(self, folder: Path) -> bytes:
-        """Returns the PNG."""
-        write_file(folder / f"{self.name}.csv", to_csv(self.header, self.rows))
-        for kind in ("pdf", "png"):
-            buffer = io.BytesIO()
-            with rc_context(STYLE):
-                self.figure.savefig(buffer, format=kind, dpi=160)
-            write_file(folder / f"{self.name}.{kind}", buffer.getvalue())
-        return buffer.getvalue()
+
+def draw(findings: Findings, store: Store) -> list[Drawing]:
+    """Those for which there are results."""
+    if figures := findings.plan.study.figures:
+        drawings = [_draw(name, spec, findings.samples) for name, spec in figures.items()]
+    else:
+        drawings = [learning_curves(findings, store)]
+    return [drawing for drawing in drawings if drawing]
 
 
 @rc_context(STYLE)
-def learning_curves(findings: Findings, store: Store) -> Drawing | None:
-    """A panel for each phase and a line for each seed. None if nothing has been trained."""
-    points: list[tuple[Any, ...]] = []
-    for arm, runs in findings.runs.items():
-        for run in runs:
-            try:
-                for row in run.folder.rows():
-                    errors = [
-                        row.get(f"{name}/error") for name in ("train", "valid", "former_valid")
-                    ]
-                    points.append((arm, run.config["seed"], row["phase"], row["epoch"], *errors))
-            except UserError as error:
-                store.skip(str(error))
-    if not points:
+def _draw(name: str, spec: specs.Figure, samples: Samples) -> Drawing | None:
+    if not any(sample.status == "completed" for sample in samples.all):
+        return None
+    count = len(spec.panels)
+    columns = min(spec.columns or 3, count)
+    lines = math.ceil(count / columns)
+    width = WIDTH if columns > 1 else 0.75 * WIDTH
+    figure = Figure(layout="constrained")
+    rows: list[list[object]] = []
+    legend: dict[str, Any] = {}
+    for index, panel in enumerate(spec.panels):
+        axes = figure.add_subplot(lines, columns, index + 1)
+        axes.set_title(panel.title)
+        found = DRAW[panel.kind](axes, panel, samples)
+        rows += [[panel.title or index + 1, *map(row.get, HEADER[1:])] for row in found]
+        for handle, label in zip(*axes.get_legend_handles_labels(), strict=True):
+            legend.setdefault(label, handle)
+    if not rows:
         return None
 
-    phases = list({point[2]: None for point in points})
-    figure = Figure(figsize=(7.5, 3.2), layout="constrained")
-    panels = dict(
-        zip(phases, figure.subplots(1, len(phases), sharey=True, squeeze=False)[0], strict=True)
-    )
-    legend = {}
-    for line in {point[:3]: None for point in points}:
-        arm, _, phase = line
-        epochs, train, valid, former = zip(*(p[3:] for p in points if p[:3] == line), strict=True)
-        label = findings.plan.study.arms[arm].label
-        colour = COLOURS[list(findings.runs).index(arm) % len(COLOURS)]
-        for name, values, style, shade in (
-            (f"{label}: validation", valid, "-", colour),
-            (f"{label}: former validation", former, ":", colour),
-            ("training, with dropout", train, "--", "#888888"),
-        ):
-            if values[0] is not None:
-                (legend[name],) = panels[phase].plot(epochs, values, style, color=shade, alpha=0.8)
-    for phase, panel in panels.items():
-        panel.set(title=f"Phase: {phase}", xlabel="Epoch")
-        panel.set_yscale("log", nonpositive="mask")
-        panel.xaxis.set_major_locator(MaxNLocator(integer=True, nbins=6))
-        panel.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-        panel.yaxis.set_major_formatter(FuncFormatter(lambda y, _: f"{100 * y:g}"))
-        panel.yaxis.set_minor_formatter(NullFormatter())
-    panels[phases[0]].set_ylabel("Error (%)")
-    figure.legend(legend.values(), legend.keys(), loc="outside lower center", ncols=3)
-    header = ("arm", "seed", "phase", "epoch", "train_error", "valid_error", "former_valid_error")
-    caption = "Learning curves, one line for each seed."
-    return Drawing(f"{findings.plan.name}_curves", caption, figure, header, points)
+    height = lines * min(3.1, width / columns * 0.95 + 0.25)
+    if len(legend) > 1:
+        labels = sorted(legend, key=lambda label: label == panels.PAPER)
+        across = max(1, min(len(labels), 4, int(width * 15 / (max(map(len, labels)) + 7))))
+        across = math.ceil(len(labels) / math.ceil(len(labels) / across))
+        figure.legend([legend[k] for k in labels], labels, loc="outside lower center", ncols=across)
+        height += 0.1 + 0.18 * math.ceil(len(labels) / across)
+    figure.set_size_inches(width, height)
+    caption = spec.caption
+    if any(row[HEADER.index("low")] != row[HEADER.index("high")] for row in rows):
+        caption += " Means over seeds, with their range."
+    if samples.plan.changes:  # the picture travels without its page
+        figure.suptitle("Indicative: not the study's own recipe", x=0.995, ha="right", fontsize=7)
+    return Drawing(name, caption, figure, HEADER, rows)

@@ -27,6 +27,11 @@ class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     notes: Sequence[str] = field(default_factory=list)
+    exact: Sequence[Sequence[object]] = ()  # a header and rows with nothing rounded, for the CSV
+
+    def csv(self) -> str:
+        header, *rows = self.exact or (self.header, *self.rows)
+        return to_csv(header, rows)
 
     def text(self) -> str:
         return "\n\n".join(
@@ -53,7 +58,7 @@ class Table:
         return "\n".join([*lines, *rows, r"\bottomrule", r"\end{tabular}", r"\end{table}", ""])
 
 
-def to_csv(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
+def to_csv(header: Sequence[object], rows: Sequence[Sequence[object]]) -> str:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(map(_inert, row) for row in (header, *rows))
     return text.getvalue()

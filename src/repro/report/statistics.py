@@ -25,6 +25,21 @@ class Estimate:
         of_mean, of_run = spread / math.sqrt(n), spread * math.sqrt(1 + 1 / n)
         return cls(n, mean, (mean - of_mean, mean + of_mean), (mean - of_run, mean + of_run))
 
+    @classmethod
+    def of_difference(cls, first: Sequence[float], second: Sequence[float]) -> "Estimate":
+        """Welch's, of the first mean less the second."""
+        if (n := min(len(first), len(second))) == 0:
+            return cls(0)
+        mean = statistics.fmean(first) - statistics.fmean(second)
+        if n == 1:
+            return cls(n, mean)
+        a, b = (statistics.variance(values) / len(values) for values in (first, second))
+        if a + b == 0:
+            return cls(n, mean, (mean, mean))
+        degrees = (a + b) ** 2 / (a**2 / (len(first) - 1) + b**2 / (len(second) - 1))
+        spread = t_quantile(degrees) * math.sqrt(a + b)
+        return cls(n, mean, (mean - spread, mean + spread))
+
 
 def t_quantile(degrees: float) -> float:
     from scipy.special import stdtrit  # a plain listing of runs need not wait for SciPy
@@ -37,5 +52,11 @@ def tolerance(error: float, test_examples: int) -> float:
     return 1.96 * math.sqrt(error * (1 - error) / test_examples)
 
 
-def range_text(interval: Range | None) -> str:
-    return "" if interval is None else f"{percent(interval[0])} to {percent(interval[1])}"
+def value_text(value: float | None, unit: str = "percent") -> str:
+    if value is None or unit == "percent":
+        return percent(value)
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
+
+
+def range_text(interval: Range | None, unit: str = "percent") -> str:
+    return " to ".join(value_text(end, unit) for end in interval or ())

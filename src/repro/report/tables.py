@@ -1,51 +1,77 @@
 """The paper's tables with our rows in them, and the scoreboard of all claims."""
 
-from repro.report.formats import Table, to_csv
-from repro.report.statistics import range_text
+from typing import Any
+
+from repro.report.formats import Table
+from repro.report.samples import Samples, is_number
+from repro.report.statistics import Estimate, range_text, value_text
 from repro.report.verdicts import Findings, Judgement
-from repro.studies.spec import TableRow
+from repro.studies.spec import Column, TableRow
 from repro.text import percent
 
-OURS = ("Ours", "95% interval", "n", "Verdict")
+OURS = ("Paper", "Ours", "95% interval", "n", "Verdict")
+
+
+def tables_of(findings: Findings) -> dict[str, Table]:
+    """By the name of their files."""
+    name = findings.plan.name
+    arms = {f"{name}_arms": arms_table(findings)} if findings.plan.study.columns else {}
+    return {name: study_table(findings)} | arms
 
 
 def study_table(findings: Findings) -> Table:
-    rows = []
-    for row, judged in _rows(findings):
-        ours = _ours(judged) if judged else [""] * len(OURS)
-        rows.append(
-            [row.method, _source(row), percent(judged.claim.paper if judged else row.error), *ours]
-        )
+    """A study without a table of its own gets a row for each claim."""
+    study, judgements = findings.plan.study, {j.claim.id: j for j in findings.judgements}
+    rows, exact = [], []
+    for row in study.table or [TableRow(method=c.text, claim=c.id) for c in study.claims]:
+        names = [row.method, _source(row)]
+        if judged := judgements.get(row.claim or ""):
+            ours = judged.ours
+            rows.append([*names, *_cells(judged)])
+            numbers = judged.claim.paper, ours.mean, *(ours.interval or (None, None)), ours.n
+            exact.append([*names, *numbers, judged.verdict])
+        else:
+            rows.append([*names, percent(row.error), *[""] * 4])
+            exact.append([*names, row.error, *[None] * 5])
     notes = [
         f"{j.claim.text}: {j.verdict}. {' '.join(j.remarks)}".strip() for j in findings.judgements
     ]
-    header = ("Method", "Source", "Paper", *OURS)
-    return Table(findings.plan.study.title, header, rows, notes + findings.notes)
+    header = ["Method", "Source", *OURS]
+    if not study.table:
+        header, rows = ["Claim", *OURS], [[row[0], *row[2:]] for row in rows]
+    exact.insert(0, ["method", "source", "paper", "mean", "low", "high", "n", "verdict"])
+    return Table(study.title, header, rows, notes + findings.notes, exact)
 
 
-def study_csv(findings: Findings) -> str:
-    """The same rows, with errors as fractions and nothing rounded."""
-    rows: list[list[object]] = []
-    for row, judged in _rows(findings):
-        cells: list[object] = [row.error, *[None] * 5]
-        if judged:
-            low, high = judged.ours.interval or (None, None)
-            cells = [judged.claim.paper, judged.ours.mean, low, high, judged.ours.n, judged.verdict]
-        rows.append([row.method, _source(row), *cells])
-    return to_csv(("method", "source", "paper", "mean", "low", "high", "n", "verdict"), rows)
+def arms_table(findings: Findings) -> Table:
+    study = findings.plan.study
+    header, rows, exact = ["Model", *(column.label for column in study.columns)], [], []
+    for name, arm in study.trained_arms.items():
+        cells = [_summarise(column, name, findings.samples) for column in study.columns]
+        rows.append([arm.label, *(text for _, text in cells)])
+        exact.append([arm.label, *(value for value, _ in cells)])
+    notes = ["In brackets are 95% intervals over seeds."] * ("(" in str([row[1:] for row in rows]))
+    return Table(f"{study.title}, model by model", header, rows, notes, [header, *exact])
 
 
 def scoreboard(studies: list[Findings]) -> Table:
     judgements = [judgement for findings in studies for judgement in findings.judgements]
-    rows = [[j.claim.id, j.claim.text, percent(j.claim.paper), *_ours(j)] for j in judgements]
-    return Table("Claims", ("Id", "Claim", "Paper", *OURS), rows)
+    rows = [[j.claim.id, j.claim.text, *_cells(j)] for j in judgements]
+    return Table("Claims", ("Id", "Claim", *OURS), rows)
 
 
-def _rows(findings: Findings) -> list[tuple[TableRow, Judgement | None]]:
-    """A study without a table of its own gets a row for each claim."""
-    study, judged = findings.plan.study, {j.claim.id: j for j in findings.judgements}
-    rows = study.table or [TableRow(method=claim.text, claim=claim.id) for claim in study.claims]
-    return [(row, judged.get(row.claim or "")) for row in rows]
+def _summarise(column: Column, arm: str, samples: Samples) -> tuple[Any, str]:
+    """A cell's value, and its text."""
+    if column.measure is None:
+        return column.paper.get(arm), value_text(column.paper.get(arm), column.unit)
+    chosen = sorted(samples.chosen(arm).values(), key=lambda sample: sample.valid_error)
+    values = [v for sample in chosen if (v := sample.values.get(column.measure)) is not None]
+    values = values[:1] if column.seeds == "best" else values
+    if not values or not is_number(values[0]):
+        return (text := values[0] if values and isinstance(values[0], str) else ""), text
+    ours = Estimate.of(values if len(set(values)) > 1 else values[:1])
+    interval = f" ({range_text(ours.interval, column.unit)})" if ours.interval else ""
+    return ours.mean, value_text(ours.mean, column.unit) + interval
 
 
 def _source(row: TableRow) -> str:
@@ -54,6 +80,5 @@ def _source(row: TableRow) -> str:
     return f"quoted: {row.citation}" if row.citation else "quoted"
 
 
-def _ours(judged: Judgement) -> list[str]:
-    ours = judged.ours
-    return [percent(ours.mean), range_text(ours.interval), str(ours.n), judged.verdict]
+def _cells(judged: Judgement) -> list[str]:
+    return [*judged.texts, str(judged.ours.n), judged.verdict]

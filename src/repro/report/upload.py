@@ -3,7 +3,8 @@
 import logging
 
 from repro.errors import describe
-from repro.report.tables import scoreboard, study_csv, study_table
+from repro.report.figures import figure_names
+from repro.report.tables import scoreboard, study_table
 from repro.report.verdicts import Findings
 from repro.runs import mirror
 from repro.runs.config import Wandb
@@ -29,7 +30,7 @@ def log_study(findings: Findings, store: Store, settings: Wandb) -> bool:
             mode,
             str(store.root),
             # The same findings go to the same run, however often they are sent.
-            id=f"verdicts-{digest([findings.plan.dump(), study_csv(findings)])}",
+            id=f"verdicts-{digest([findings.plan.dump(), study_table(findings).csv()])}",
             name=f"{name}-verdicts",
             group=findings.plan.group,
             job_type=JOB_TYPE,
@@ -41,7 +42,8 @@ def log_study(findings: Findings, store: Store, settings: Wandb) -> bool:
                 run.summary[key] = wandb.Table(
                     list(table.header), [list(row) for row in table.rows]
                 )
-            if pictures := sorted((store.root / "report" / "figures").glob(f"{name}_*.png")):
+            paths = (store.root / f"report/figures/{stem}.png" for stem in figure_names(findings))
+            if pictures := [path for path in paths if path.exists()]:
                 run.log({FIGURES: [wandb.Image(str(path), caption=path.stem) for path in pictures]})
             run.summary.update({f"verdict/{j.claim.id}": j.verdict for j in findings.judgements})
         finally:

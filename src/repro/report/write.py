@@ -10,14 +10,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from repro.files import write_file, write_json
 from repro.report.explorer import explorer_data
-from repro.report.figures import learning_curves
-from repro.report.statistics import range_text
-from repro.report.tables import study_csv, study_table
+from repro.report.figures import draw, figure_names
+from repro.report.tables import tables_of
 from repro.report.verdicts import Findings
 from repro.runs.store import Store
 from repro.studies.plan import Plan, saved_plans
 from repro.studies.spec import Study
-from repro.text import percent
 
 
 @dataclass(frozen=True)
@@ -36,12 +34,15 @@ def write_report(store: Store, known: dict[str, Study]) -> Report:
 
     sections: list[dict[str, object]] = []
     for name, findings in studies.items():
-        table = study_table(findings)
-        write_file(folder / "tables" / f"{name}.md", table.markdown())
-        write_file(folder / "tables" / f"{name}.tex", table.latex())
-        write_file(folder / "tables" / f"{name}.csv", study_csv(findings))
+        tables = tables_of(findings)
+        for stem, table in tables.items():
+            for kind, text in (("md", table.markdown), ("tex", table.latex), ("csv", table.csv)):
+                write_file(folder / "tables" / f"{stem}.{kind}", text())
+        for stem in figure_names(findings):  # or another plan's figure would pass for this one's
+            for kind in ("png", "pdf", "csv"):
+                (folder / "figures" / f"{stem}.{kind}").unlink(missing_ok=True)
         figures = []
-        if drawing := learning_curves(findings, store):
+        for drawing in draw(findings, store):
             png = base64.b64encode(drawing.write(folder / "figures")).decode()
             figures.append({"caption": drawing.caption, "png": png})
         sections.append(
@@ -49,7 +50,8 @@ def write_report(store: Store, known: dict[str, Study]) -> Report:
                 "anchor": f"study-{len(sections)}",
                 "command": findings.plan.command or shlex.join(["repro", "study", name]),
                 "findings": findings,
-                "table": table,
+                "table": tables[name],
+                "arms": tables.get(f"{name}_arms"),
                 "figures": figures,
             }
         )
@@ -64,7 +66,6 @@ def write_report(store: Store, known: dict[str, Study]) -> Report:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"percent": percent, "range": range_text}
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "default": str}
     page = environment.get_template("index.html").render(
         sections=sections,

@@ -1,6 +1,6 @@
 """A network as a list of layers, and the single keys that reshape the whole list."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -25,6 +25,9 @@ class Architecture(Section):
     width: Count | None = None
     pieces: Count | None = None
     activation: dict[str, Any] = {}  # conf/activation/NAME.yaml: keys for the hidden layers
+    widen: Literal["filters", "weights"] | None = None  # to make up for pieces that it takes away
+    batch_norm: bool = False
+    batch_norm_affine: bool = True
     dropout: Probability = 0
     input_dropout: Probability = 0
 
@@ -33,8 +36,8 @@ class Architecture(Section):
         *hidden, output = [layer.dump(exclude_unset=True) for layer in self.layers]
         if self.depth is not None:
             hidden = (hidden + hidden[-1:] * self.depth)[: self.depth]
-        first = next((layer["units"] for layer in hidden if _has_units(layer)), 0)
-        hidden = [self._reshape(layer, first) if _has_units(layer) else layer for layer in hidden]
+        hidden = [dict(layer) for layer in hidden]
+        self._reshape([layer for layer in hidden if _is_count(layer.get("units"))])
 
         layers = []
         for index, layer in enumerate([*hidden, output]):
@@ -47,14 +50,23 @@ class Architecture(Section):
             layers.append(Layer.parse(layer, f"architecture.layers.{index}"))
         return layers
 
-    def _reshape(self, layer: dict[str, Any], first_units: int) -> dict[str, Any]:
-        layer = dict(layer)
-        if self.width is not None:
-            layer["units"] = max(1, round(layer["units"] * self.width / first_units))
-        if "pieces" in layer:
-            layer |= {"pieces": self.pieces or layer["pieces"]} | self.activation
-        return layer
+    def _reshape(self, hidden: list[dict[str, Any]]) -> None:
+        scale = self.width / hidden[0]["units"] if self.width and hidden else 1
+        widened = 1.0  # the factor of the layer before
+        for layer in hidden:
+            layer["units"] = max(1, round(layer["units"] * scale))
+            if "pieces" not in layer:
+                continue
+            pieces = self.pieces or layer["pieces"]
+            layer |= {"pieces": pieces} | self.activation
+            if self.widen and _is_count(pieces) and _is_count(layer["pieces"]):
+                # A layer's weights grow with its own width times that of the layer before.
+                widened = pieces / layer["pieces"] / (widened if self.widen == "weights" else 1)
+                layer["units"] = max(1, round(layer["units"] * widened))
+            if self.batch_norm:
+                layer["batch_norm"] = True
+                layer["batch_norm_affine"] = self.batch_norm_affine
 
 
-def _has_units(layer: dict[str, Any]) -> bool:
-    return isinstance(layer.get("units"), int) and layer["units"] > 0
+def _is_count(value: Any) -> bool:
+    return isinstance(value, int) and value > 0

@@ -110,6 +110,7 @@ class RunConfig(Section):
     schedule: Target
     protocol: Protocol
     trainer: Trainer
+    probes: dict[str, Target] = {}
     wandb: Wandb
     origin: Origin = Origin()
 

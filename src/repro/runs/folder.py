@@ -53,6 +53,9 @@ class RunFolder:
     def log(self) -> Path:
         return self / "train.log"
 
+    def probe(self, probe_id: str) -> Path:
+        return self / "probes" / f"{probe_id}.json"
+
     def create(self, config: RunConfig) -> None:
         """Make the folder, unless it exists. It never exists without its config."""
         if self.path.is_dir():
@@ -106,7 +109,7 @@ class RunFolder:
                 shutil.rmtree(path) if path.is_dir() else path.unlink()
 
     def write_config(self, config: RunConfig) -> None:
-        values = {"format": FORMAT} | config.dump(exclude={"force"}, exclude_unset=True)
+        values = {"format": FORMAT} | config.dump(exclude={"force", "probes"}, exclude_unset=True)
         write_file(self / "config.yaml", yaml.safe_dump(values, sort_keys=False))
 
     def config(self) -> dict[str, Any]:

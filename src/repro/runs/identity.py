@@ -3,11 +3,12 @@
 import hashlib
 import inspect
 import json
+import re
 from pathlib import Path
 from typing import Any
 
 from repro.runs.config import Protocol, RunConfig
-from repro.runs.schema import flatten, normalise
+from repro.runs.schema import Target, flatten, normalise
 from repro.targets import resolve
 
 NUMERICS = 1  # raise this when a fix changes results, so that old runs are not taken for new
@@ -46,8 +47,21 @@ def run_id(config: RunConfig) -> str:
 
 def first_phase_id(config: RunConfig) -> str:
     """The id of the `holdout` run that trains just what this run's first phase does."""
+    return run_id(first_phase(config))
+
+
+def first_phase(config: RunConfig) -> RunConfig:
+    if config.protocol.kind == "full":
+        return config
     protocol = Protocol(kind="holdout", patience=config.protocol.patience)
-    return run_id(config.model_copy(update={"protocol": protocol}))
+    return config.model_copy(update={"protocol": protocol})
+
+
+def target_id(key: str, target: Target) -> str:
+    """For the result of a probe or a toy problem. `key` is where `target` lies in a config."""
+    spec = target.dump()
+    name = re.split(r"[.:]", target.target)[-1].lower()
+    return f"{name}-{digest([NUMERICS, spec, _sources({key: spec})])}"
 
 
 def digest(value: Any) -> str:
@@ -56,8 +70,12 @@ def digest(value: Any) -> str:
 
 def own_sources(config: RunConfig) -> dict[str, str]:
     """A hash of the file that defines each `_target_` from outside the package and PyTorch."""
+    return _sources(config.dump(exclude={"origin", "probes"}))
+
+
+def _sources(values: dict[str, Any]) -> dict[str, str]:
     sources = {}
-    for key, target in flatten(config.dump(exclude={"origin"})).items():
+    for key, target in flatten(values).items():
         if key.endswith("._target_") and not str(target).startswith(_LIBRARIES):
             found = inspect.unwrap(resolve(key.removesuffix("._target_"), str(target)))
             if path := getattr(inspect.getmodule(found), "__file__", None):

@@ -90,7 +90,7 @@ class Store:
         )
 
     def record(self, kind: str, name: str) -> Path:
-        """Where the plan of a study ("studies") or the jobs of a sweep ("sweeps") are written."""
+        """Where a plan ("studies"), a sweep's jobs ("sweeps") or a result ("toys") is written."""
         return self.root / kind / f"{name}.json"
 
     def records(self, kind: str) -> dict[Path, Any]:

@@ -12,11 +12,13 @@ from repro.studies.spec import Study
 
 
 class Slot(Section):
-    """One seed of one arm."""
+    """One seed of one arm, at one of its points."""
 
     arm: str
     seed: int
-    ids: list[str]  # any of these runs fills it: they differ in precision alone
+    ids: list[str]  # of a toy; or of runs, any of which fills it: they differ in precision alone
+    point: dict[str, Any] = {}  # what was varied or drawn
+    probes: dict[str, str] = {}  # each one's id
 
     def run(self, store: Store) -> Run | None:
         runs = [run for run_id in self.ids if (run := store.run(run_id))]

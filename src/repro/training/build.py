@@ -10,7 +10,9 @@ from torch import nn
 
 from repro.errors import UserError
 from repro.nn.network import Layer, LayerError, Network
+from repro.probes import Probe, Watcher
 from repro.runs.config import RunConfig
+from repro.runs.folder import Row
 from repro.runs.schema import flatten
 from repro.targets import bind, build, resolve
 from repro.training.randomness import seed_for
@@ -68,9 +70,16 @@ def build_optimizer(config: RunConfig, network: Network) -> torch.optim.Optimize
     return optimizer
 
 
-def build_rates(config: RunConfig) -> Rates:
-    """The momentum is None for an optimizer that has none."""
-    schedule = build("schedule", config.schedule.spec())
+def build_probe(config: RunConfig, name: str) -> Probe | Watcher:
+    probe = build(f"probes.{name}", config.probes[name].spec())
+    if not isinstance(probe, Probe | Watcher):
+        raise UserError(f"probes.{name}._target_: must be a repro.probes.Probe or Watcher.")
+    return probe
+
+
+def build_rates(config: RunConfig, rows: Sequence[Row] = ()) -> Rates:
+    """The momentum is None for an optimizer that has none. `rows` may grow as training goes on."""
+    schedule = _build_schedule(config, rows)
     lr, momentum = config.optimizer.lr, config.optimizer.spec().get("momentum")
     ramp = None
     if config.optimizer.ramp is not None:
@@ -83,6 +92,21 @@ def build_rates(config: RunConfig) -> Rates:
         return schedule(lr, epoch, update), ramp(momentum, epoch, update) if ramp else momentum
 
     return rates
+
+
+def _build_schedule(config: RunConfig, rows: Sequence[Row]) -> Callable[[float, int, int], float]:
+    """A schedule is given the run's `epochs`, and when called its `losses`, if it takes them."""
+    spec, protocol = config.schedule.spec(), config.protocol
+    limits = config.trainer.max_epochs, protocol.epochs if protocol.kind == "full" else None
+    if any(limits) and "epochs" in inspect.signature(bind("schedule", spec)).parameters:
+        spec.setdefault("epochs", min(filter(None, limits)))
+    schedule: Callable[..., float] = build("schedule", spec)
+    if "losses" not in inspect.signature(schedule).parameters:
+        return schedule
+
+    # Only the first phase's, so that nothing is chosen by validation examples once trained on.
+    phase, key = ("full", "train/loss") if protocol.kind == "full" else ("holdout", "valid/loss")
+    return lambda *position: schedule(*position, [r[key] for r in rows if r["phase"] == phase])
 
 
 def _bind_module(key: str, spec: dict[str, Any]) -> Callable[..., nn.Module]:

@@ -70,7 +70,7 @@ def _is_dense(block: nn.Module) -> bool:
     layer = block.get_submodule("layer")
     if type(layer) is nn.Linear:
         return layer.bias is not None
-    return type(layer) is Maxout and layer.activation is None
+    return type(layer) is Maxout and layer.activation is None and layer.norm is None
 
 
 class GraphedStep(Step):

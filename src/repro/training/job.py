@@ -18,12 +18,15 @@ from repro.runs.provenance import software
 from repro.runs.store import Store
 from repro.signals import stop_requests
 from repro.training import checkpoint, hardware
+from repro.training.advice import advise
 from repro.training.display import Display
 from repro.training.loop import Diverged, Trainer
+from repro.training.probing import missing_probes, take_probes
 from repro.training.protocols import phase_count
 from repro.training.scoring import score
 from repro.training.setup import load_images, set_up
 from repro.training.trained import Classifier
+from repro.training.watch import Watch
 
 log = logging.getLogger(__name__)
 
@@ -37,8 +40,13 @@ def is_done(config: RunConfig, folder: RunFolder) -> bool:
     result = _result_or_nothing(folder)
     if config.force or result.get("status") not in FINISHED or not _has_config(folder):
         return False
-    unscored = result["status"] == "completed" and result["test_error"] is None
-    return not (unscored and config.trainer.score_test)
+    if result["status"] == "diverged":
+        return True
+    return not _lacks_score(config, result) and not missing_probes(config, folder)
+
+
+def _lacks_score(config: RunConfig, result: dict[str, Any]) -> bool:
+    return config.trainer.score_test and result["test_error"] is None
 
 
 def train(config: RunConfig, wait: bool = False, bar: bool = True) -> dict[str, Any]:
@@ -61,13 +69,18 @@ def train(config: RunConfig, wait: bool = False, bar: bool = True) -> dict[str, 
             folder.clear()
         with _logging_to(folder):
             result = _result_or_nothing(folder)
-            if result.get("status") == "completed" and folder.weights.exists():
+            if result.get("status") != "completed":
+                _attempt(config, folder, bar)
+            elif not folder.weights.exists():
+                log.info("The run's weights were deleted, so it is trained again.")
+                _attempt(config, folder, bar)
+            elif _lacks_score(config, result):
                 log.info("Scoring the finished run on the test set.")
                 folder.write_result(result | {"test_error": score(config, folder)})
                 with Mirror(config, folder) as mirror:
                     mirror.log(folder.rows())
-            else:
-                _attempt(config, folder, bar)
+            if folder.result()["status"] == "completed":
+                take_probes(config, folder, bar)
         return folder.result()
 
 
@@ -79,7 +92,8 @@ def _attempt(config: RunConfig, folder: RunFolder, bar: bool) -> None:
         try:
             setup, display = set_up(config), Display(bar)
             with stop_requests() as stop:
-                trainer = Trainer(config, setup, folder, display, stop)
+                watch = Watch(config, setup, missing_probes(config, folder))
+                trainer = Trainer(config, setup, folder, display, stop, watch)
                 _announce(trainer)
                 _pick_up(trainer)
                 folder.write_rows(trainer.rows)
@@ -139,17 +153,19 @@ def _complete(trainer: Trainer) -> dict[str, Any]:
     config, setup = trainer.config, trainer.setup
     classifier = Classifier(setup.preprocessing, trainer.network, setup.shape, setup.classes)
     classifier.save(trainer.folder)
+    trainer.watch.write(trainer.folder)
     return {
         "status": "completed",
         "test_error": score(config, trainer.folder) if config.trainer.score_test else None,
         "weights_sha256": checkpoint.sha256(checkpoint.weights_of(trainer.network)),
+        "advice": advise(config, trainer.rows, len(setup.classes)),
     }
 
 
 def _divergence_advice(trainer: Trainer) -> str:
     return (
         f"The loss became NaN or infinite in epoch {trainer.at.epoch + 1} of phase "
-        f"{trainer.at.phase}. Try a lower rate, such as optimizer.lr="
+        f"{trainer.at.phase}, a sign of too high a rate. Try a lower rate, such as optimizer.lr="
         f"{trainer.config.optimizer.lr / 10:.3g}, smaller initial weights, or fp32."
     )
 

@@ -1,9 +1,10 @@
 """The training loop. Its whole state can be saved between any two batches."""
 
+import functools
 import math
 import time
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import torch
@@ -13,13 +14,14 @@ from torch import Tensor
 from repro.runs.config import RunConfig
 from repro.runs.folder import Row, RunFolder
 from repro.signals import Interrupted, StopRequest
-from repro.training import checkpoint, randomness
+from repro.training import checkpoint, randomness, vitals
 from repro.training.build import build_network
 from repro.training.display import Display
 from repro.training.fast_steps import make_step
 from repro.training.hardware import autocast, synchronize
 from repro.training.protocols import Outcome, Phase, next_phase, phase_count
 from repro.training.setup import Setup
+from repro.training.watch import Watch
 
 EVALUATION_BATCH = 250
 
@@ -38,6 +40,7 @@ class Position:
     update: int = 0
     batch: int = 0  # finished, of the next epoch
     pass_seconds: float = 0.0  # spent on those batches
+    vitals: dict[str, float] = field(default_factory=dict)  # read during those batches
     best_epoch: int = 0
     best_update: int = 0
     best_error: float | None = None
@@ -52,9 +55,11 @@ class Trainer:
         folder: RunFolder,
         display: Display,
         stop: StopRequest,
+        watch: Watch | None = None,
     ) -> None:
         self.config, self.setup, self.folder = config, setup, folder
         self.display, self.stop = display, stop
+        self.watch = watch or Watch(config, setup, [])
         self.network = build_network(config, setup.shape, len(setup.classes)).to(setup.device)
         self.step = make_step(config, self.network, setup.examples)
         self.at = Position()
@@ -71,11 +76,13 @@ class Trainer:
     def run(self, on_epoch: Callable[[list[Row]], None]) -> None:
         """Train what is left. The network then holds the weights that the protocol tests."""
         while len(self.outcomes) < phase_count(self.config):
-            phase = next_phase(self.config, self.setup, self.outcomes)
+            phase = next_phase(self.config, self.setup, self.outcomes, self.rows)
             if self.at.phase != phase.name:
                 self._begin(phase)
+                self._show_to_watchers()
             while not (reason := self._reason_to_stop(phase)):
                 self.rows.append(self._epoch(phase))
+                self._show_to_watchers()
                 self.save()
                 self.folder.write_rows(self.rows)
                 self.display.epoch(self.rows[-1])
@@ -97,6 +104,10 @@ class Trainer:
         self.step = make_step(self.config, self.network, self.setup.examples)  # velocities at 0
         self.at = at
 
+    def _show_to_watchers(self) -> None:
+        if not self.outcomes:
+            self.watch.observe(self.network, self.at.epoch)
+
     def _reason_to_stop(self, phase: Phase) -> str | None:
         at = self.at
         if phase.match and at.epoch and self.rows[-1][f"former_valid/{phase.match}"] <= at.target:
@@ -117,7 +128,7 @@ class Trainer:
         self.outcomes.append(outcome)
 
     def _epoch(self, phase: Phase) -> Row:
-        self.training_pass(phase)
+        self.training_pass(phase, read_vitals=True)
         at, count = self.at, len(phase.train)
         loss, mistakes = self.step.totals.tolist()
         lr, momentum = phase.rates(at.epoch + 1, at.update - 1)
@@ -134,7 +145,8 @@ class Trainer:
         if not all(map(math.isfinite, [*figures.values(), *sums])):
             raise Diverged
 
-        at.epoch, at.batch, at.pass_seconds = at.epoch + 1, 0, 0.0
+        figures |= at.vitals
+        at.epoch, at.batch, at.pass_seconds, at.vitals = at.epoch + 1, 0, 0.0, {}
         self.step.totals.zero_()
         if phase.patience and (at.best_error is None or figures["valid/error"] < at.best_error):
             at.best_epoch, at.best_update = at.epoch, at.update
@@ -142,7 +154,7 @@ class Trainer:
             self.best_weights = checkpoint.weights_of(self.network)
         return {"phase": phase.name, "epoch": at.epoch, "lr": lr, "momentum": momentum} | figures
 
-    def training_pass(self, phase: Phase) -> None:
+    def training_pass(self, phase: Phase, read_vitals: bool = False) -> None:
         at, seed, device = self.at, self.config.seed, self.setup.device
         epoch, started = at.epoch + 1, time.perf_counter()
         order = randomness.shuffled(phase.train, seed, phase.name, epoch)
@@ -151,9 +163,17 @@ class Trainer:
             randomness.reseed(seed, "training", phase.name, epoch)
         self.display.begin_epoch(phase, at.epoch, at.best_epoch, len(batches))
 
+        read_vitals = read_vitals and vitals.is_due(epoch, len(batches))
+        last_full = max(len(order) // self.config.trainer.batch_size - 1, 0)
+
         self.network.train()
         for indices in batches[at.batch :]:
-            self.step(indices, *phase.rates(epoch, at.update))
+            update = functools.partial(self.step, indices, *phase.rates(epoch, at.update))
+            if read_vitals and at.batch == last_full:
+                examples = self.setup.examples[order[: vitals.EXAMPLES]]
+                at.vitals = vitals.read(self.network, *examples, update)
+            else:
+                update()
             at.batch, at.update = at.batch + 1, at.update + 1
             if at.batch == len(batches):
                 synchronize(device)
@@ -171,8 +191,7 @@ class Trainer:
         self.network.eval()
         if dropout:
             randomness.reseed(self.config.seed, "evaluation", len(self.rows))
-            for block in self.network:
-                block.get_submodule("dropout").train()
+            self.network.sampling()
         totals = torch.zeros(2, device=self.setup.device)
         for batch in indices.split(EVALUATION_BATCH):
             x, y = self.setup.examples[batch]
@@ -205,6 +224,7 @@ class Trainer:
             "position": asdict(self.at),
             "rows": self.rows,
             "outcomes": self.outcomes,
+            "probes": self.watch.state_dict(),
             "seconds": self.seconds,
         }
 
@@ -217,6 +237,7 @@ class Trainer:
         randomness.restore_generators(state["generators"], self.setup.device)
         self.at = Position(**state["position"])
         self.rows, self.outcomes = state["rows"], state["outcomes"]
+        self.watch.load_state_dict(state.get("probes", {}))
         self._began = time.perf_counter() - state["seconds"]
 
     def adopt(
@@ -225,4 +246,5 @@ class Trainer:
         """Stand where another run's first phase ended."""
         self.network.load_state_dict(weights)
         self.at, self.rows, self.outcomes = Position(outcomes[0]["phase"]), rows, outcomes
+        self.watch.load_state_dict({})
         self._began -= seconds

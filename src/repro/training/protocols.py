@@ -1,5 +1,6 @@
 """Each protocol as one or two phases: what is trained on, at which rates, and until when."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,6 +8,7 @@ import torch
 from torch import Tensor
 
 from repro.runs.config import RunConfig
+from repro.runs.folder import Row
 from repro.training.build import Rates, build_rates
 from repro.training.setup import Setup
 
@@ -33,8 +35,10 @@ def phase_count(config: RunConfig) -> int:
     return 1 if config.protocol.kind in ("holdout", "full") else 2
 
 
-def next_phase(config: RunConfig, setup: Setup, outcomes: list[Outcome]) -> Phase:
-    protocol, rates = config.protocol, build_rates(config)
+def next_phase(
+    config: RunConfig, setup: Setup, outcomes: list[Outcome], rows: Sequence[Row] = ()
+) -> Phase:
+    protocol, rates = config.protocol, build_rates(config, rows)
     everything = torch.cat([setup.train, setup.valid])
 
     def limit(*epochs: int | None) -> int | None:

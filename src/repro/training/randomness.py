@@ -1,5 +1,8 @@
 """Random streams. Each part of a run has its own, so that no part shifts another's numbers."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import torch
 from torch import Tensor
 
@@ -13,6 +16,17 @@ def seed_for(seed: int, *purpose: str | int) -> int:
 def reseed(seed: int, *purpose: str | int) -> None:
     """Start PyTorch's global generators, which dropout and augmentation draw from."""
     torch.manual_seed(seed_for(seed, *purpose))
+
+
+@contextmanager
+def aside(device: torch.device, seed: int, *purpose: str | int) -> Iterator[None]:
+    """A stream of its own. Afterwards the global generators go on as if nothing had happened."""
+    states = generator_states(device)
+    reseed(seed, *purpose)
+    try:
+        yield
+    finally:
+        restore_generators(states, device)
 
 
 def shuffled(indices: Tensor, seed: int, *purpose: str | int) -> Tensor:

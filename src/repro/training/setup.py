@@ -31,6 +31,7 @@ class Setup:
     preprocessing: nn.Sequential
     shape: tuple[int, ...]
     classes: list[str]
+    ordered: bool = False  # as the data's publisher had it
 
 
 def load_images(config: RunConfig) -> Images:
@@ -63,6 +64,8 @@ def settle(config: RunConfig, dry_run: bool = False) -> RunConfig:
     build.build_augmentation(config)
     build.build_optimizer(config, _stand_in())
     build.build_rates(config)
+    for name in config.probes:
+        build.build_probe(config, name)
     return config
 
 
@@ -85,6 +88,7 @@ def set_up(config: RunConfig) -> Setup:
         preprocessing=steps,
         shape=images.shape,
         classes=images.classes,
+        ordered=images.ordered,
     )
 
 

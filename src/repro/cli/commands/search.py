@@ -13,12 +13,10 @@ import argparse
 import json
 import logging
 import math
-from typing import Any
-
-from hydra.core.override_parser.types import IntervalSweep
 
 from repro.cli.compose import Composer, add_config_arguments
-from repro.cli.overrides import command_line, expand, is_for_hydra, key_of, parse, quoted
+from repro.cli.overrides import command_line, expand, is_for_hydra, key_of, parse
+from repro.cli.ranges import parse_range, spelt
 from repro.cli.sweeper.job import Job
 from repro.cli.sweeper.sweeper import Sweeper
 from repro.errors import UserError
@@ -78,7 +76,7 @@ class Searcher:
         if not ranges:
             raise UserError("There is nothing to search. Give a range: 'KEY=interval(A,B)'.")
         self.spelling = {key_of(word): word.partition("=")[0] for word in ranges}  # keeps a +
-        self.limits: Space = {key_of(word): _range(word) for word in ranges}
+        self.limits: Space = {key_of(word): parse_range(word) for word in ranges}
         self.name = f"search-{digest([sorted(words), self.settings.dump()])[:6]}"
         self.points: list[Point] = []
 
@@ -111,7 +109,7 @@ class Searcher:
         return best
 
     def words(self, values: Values) -> list[str]:
-        return [f"{self.spelling[key]}={_spelt(value)}" for key, value in values.items()]
+        return [f"{self.spelling[key]}={spelt(value)}" for key, value in values.items()]
 
     def record(self, winner: str | None = None) -> None:
         command = command_line("search", self.typed)
@@ -157,25 +155,3 @@ class Searcher:
         return self.sweeper.job(
             config.replace("wandb", group=config.wandb.group or self.name), values
         )
-
-
-def _range(word: str) -> Interval | list[Any]:
-    override = parse(word, sweeping=True)
-    if override.is_discrete_sweep():
-        if choices := [values[key_of(word)] for _, values in expand([word])]:
-            return choices
-        raise UserError(f"{word}: has no values.")
-    sweep = override.value()
-    if not isinstance(sweep, IntervalSweep) or sweep.start is None or sweep.end is None:
-        raise UserError(f"{word}: is not an interval or a list.")
-    floor = 1 if "log_excess" in sweep.tags else 0 if "log" in sweep.tags else None
-    if not (-math.inf if floor is None else floor) < sweep.start < sweep.end < math.inf:
-        above = "" if floor is None else f", and lie above {floor}"
-        raise UserError(f"{word}: the ends must be in rising order{above}.")
-    return Interval(sweep.start, sweep.end, floor, whole=isinstance(sweep.start, int))
-
-
-def _spelt(value: Any) -> str:
-    if isinstance(value, str):
-        return value if value.isidentifier() and value.isascii() else quoted(value)
-    return json.dumps(value, separators=(",", ":"))

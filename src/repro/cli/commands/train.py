@@ -18,6 +18,7 @@ from repro.errors import UserError
 from repro.report.compare import group_over_seeds, groups_text
 from repro.runs.config import RunConfig
 from repro.runs.identity import digest
+from repro.runs.measurement import Measurement
 from repro.runs.store import Store
 from repro.signals import Interrupted
 from repro.studies.sweep import Point, Sweep
@@ -54,6 +55,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _single(config: RunConfig) -> int:
     from repro.training.job import folder_of, train  # torch is slow to import; a typo need not wait
+    from repro.training.probing import probe_ids
     from repro.training.setup import settle
 
     config = settle(config)
@@ -67,6 +69,14 @@ def _single(config: RunConfig) -> int:
     if result["status"] == "failed":
         print(f"Error: {result['message']}\nThe run failed. See {folder.log}", file=sys.stderr)
         return 1
+    for name, probe_id in probe_ids(config).items():
+        if found := Measurement.read(folder.probe(probe_id)):
+            numbers = ", ".join(f"{key} {value:.5g}" for key, value in found.numbers.items())
+            print(
+                printable(f"Probe {name}: {numbers or 'series only'}; see probes/{probe_id}.json")
+            )
+    for advice in result.get("advice", []):
+        print(printable(advice))
     print(printable(f"Run {result_text(result)} Its folder is {folder.path}"))
     return 0
 

@@ -17,6 +17,18 @@ class Job:
     folders: dict[str, RunFolder]  # by precision; any will do, and this machine's comes first
     values: dict[str, Any] = field(default_factory=dict)  # that set it apart from the others
     outcome: Outcome | None = None  # of this launch
+    epochs: int | None = None  # expected, over all phases
+
+    def take_on(self, twins: list["Job"]) -> None:
+        """Ask also for what other jobs want of the same run, so that one pass does for all."""
+        probes = dict(self.asked.probes)
+        for number, twin in enumerate(twins, 2):
+            for name, probe in twin.asked.probes.items():
+                if probe not in probes.values():
+                    probes[f"{name}_{number}" if name in probes else name] = probe
+        scored = any(job.asked.trainer.score_test for job in (self, *twins))
+        self.asked = self.asked.replace("trainer", score_test=scored)
+        self.asked = self.asked.model_copy(update={"probes": probes})
 
     @property
     def folder(self) -> RunFolder:

@@ -44,6 +44,8 @@ class Sweeper:
         same: dict[Path, list[Job]] = {}  # jobs that are spelt differently may be one run
         for job in jobs:
             same.setdefault(job.folder.path, []).append(job)
+        for job, *twins in same.values():
+            job.take_on(twins)
         todo = [job for job, *_ in same.values() if not job.done]
         log.info("%d runs, %d to train.", len(same), len(todo))
         # Last come earlier failures, which would stop the sweep early again.

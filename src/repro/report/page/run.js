@@ -17,9 +17,12 @@ function showRun(run) {
     html("button", { class: "close", onclick: () => dialog.close() }, "Close"),
     html("h2", {}, run.name),
     html("p", {}, badge(run.status), " ", html("code", {}, run.id), " ", results.filter(Boolean).join(" ")),
+    ...run.advice.map((advice) => html("p", { class: "advice" }, advice)),
     html("div", { class: "panels" },
       curves("error"),
       curves("loss"),
+      Object.keys(run.layers ?? {}).length > 0 && part("Layers, when last read", vitals(run.layers)),
+      run.probes?.length > 0 && part("Probes", facts(run.probes)),
       run.evaluation && part("Confusion on the test set", confusion(run.evaluation)),
       run.evaluation && run.mistakes && part("Most confident mistakes", mistakes(run))),
     part("To repeat it", html("pre", {}, run.command), html("pre", {}, run.typed)),
@@ -32,6 +35,15 @@ function showRun(run) {
 
 const facts = (pairs) =>
   html("table", { class: "facts" }, pairs.map(([key, value]) => html("tr", {}, html("td", {}, key), html("td", {}, shown(value)))));
+
+function vitals(layers) {
+  const row = (tag, cells) => html("tr", {}, cells.map((cell) => html(tag, {}, cell)));
+  const figure = (value) => (value == null ? "" : value.toPrecision(2));
+  return html("table", { class: "facts" },
+    html("thead", {}, row("th", ["Layer", "Gradient norm", "Update ÷ weight", "Dead, saturated"])),
+    Object.entries(layers).map(([name, read]) =>
+      row("td", [name, figure(read.gradient_norm), figure(read.update_ratio), read.dead == null ? "" : percent(read.dead)])));
+}
 
 function confusion({ classes, confusion: cells }) {
   const labelled = classes.length <= 20;

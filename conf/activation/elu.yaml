@@ -1,0 +1,2 @@
+pieces: 1
+activation: {_target_: torch.nn.ELU}

@@ -1,0 +1,2 @@
+pieces: 1
+min_zero: true

@@ -1,0 +1,2 @@
+_target_: repro.nn.init.normal
+std: 0.01  # [ours]

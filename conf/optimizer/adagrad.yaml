@@ -1,0 +1,3 @@
+_target_: torch.optim.Adagrad
+lr: 0.01     # [ours]
+eps: 1.0e-8  # [ours]

@@ -1,0 +1,2 @@
+defaults: [paper_mnist_mlp, _self_]
+lr: 0.1

@@ -1,0 +1,3 @@
+_target_: repro.optim.Momentum
+lr: 0.02       # [ours]
+momentum: 0.9  # [ours]

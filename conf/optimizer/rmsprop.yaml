@@ -1,0 +1,4 @@
+_target_: torch.optim.RMSprop
+lr: 0.0005   # [ours]
+alpha: 0.9   # [ours]
+eps: 1.0e-8  # [ours]

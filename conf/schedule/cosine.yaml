@@ -1,0 +1,4 @@
+_target_: repro.optim.Cosine
+epochs: null  # null: the run's limit on epochs, or else 250
+warmup: 100   # [ours] updates
+factor: 0.01  # [ours] of the initial rate, after `epochs`

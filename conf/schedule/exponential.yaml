@@ -1,0 +1,3 @@
+_target_: repro.optim.Exponential
+k: 0.02     # [ours]
+per: epoch  # or update

@@ -1,0 +1,3 @@
+_target_: repro.optim.StepDecay
+every: 20    # [ours] epochs
+factor: 0.5  # [ours]

@@ -1,0 +1,40 @@
+title: "Figure 5: dropout on CIFAR-10"
+about: The training error is measured without dropout, on 10,000 of the examples.
+seeds: 3
+overrides: [experiment=cifar10_small, "probes=[clean_error]", probes.clean_error.examples=10000, trainer.score_test=false]
+arms:
+  dropout: {label: With dropout, epochs: 331}
+  none:
+    label: Without dropout
+    overrides: [architecture.dropout=0, architecture.input_dropout=0]
+    epochs: 169
+claims:
+  - id: figure5
+    kind: band
+    text: Dropout leaves under three quarters of the validation error
+    arm: dropout
+    measure: valid_error
+    other: {arm: none}
+    paper: 0.693  # [paper] digitised: 13.14% over 18.97%
+    band: [null, 0.75]
+columns:
+  - {label: Best validation error, measure: valid_error}
+  - {label: At epoch, measure: best_epoch, unit: number}
+  - {label: The paper's, paper: {dropout: 0.1314, none: 0.1897}}
+figures:
+  figure5:
+    caption: Validation and training error on CIFAR-10. The stars are the paper's best points.
+    panels:
+      - kind: lines
+        x: {label: Examples seen, measure: examples}
+        y: {label: Error, measure: valid/error, percent: true}
+        lines:
+          - {arm: dropout, label: "Validation, dropout", paper: {x: [9240000], y: [0.1314]}}
+          - {arm: dropout, label: "Training, dropout", x: clean_error/examples, y: clean_error/error, style: dashed}
+          - {arm: none, label: "Validation, no dropout", paper: {x: [2760000], y: [0.1897]}}
+          - {arm: none, label: "Training, no dropout", x: clean_error/examples, y: clean_error/error, style: dashed}
+budgets:
+  quick:
+    note: QUICK5
+    seeds: 1
+  smoke: {seeds: 1}

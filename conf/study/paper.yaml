@@ -1,0 +1,22 @@
+# Every table, figure and result of the paper, the cheapest data first.
+studies:
+  - table1
+  - figure1
+  - figure2
+  - figure3
+  - figure4
+  - figure7
+  - figure8
+  - figure9
+  - figure10
+  - zero_in_max
+  - saturation
+  - unused_filters
+  - gradient_variance
+  - table2
+  - figure5
+  - figure6
+  - table3
+  - table4
+  - table5
+  - small_svhn

@@ -1,0 +1,21 @@
+"""Measurements of a network: once it is trained, or after each epoch of its first phase."""
+
+from repro.probes.averaging import Averaging
+from repro.probes.fit import CleanError
+from repro.probes.gradients import GradientVariance
+from repro.probes.probe import Probe, Watcher
+from repro.probes.signs import Saturation, SignChanges
+from repro.probes.units import Activations, Filters, UnusedFilters
+
+__all__ = [
+    "Activations",
+    "Averaging",
+    "CleanError",
+    "Filters",
+    "GradientVariance",
+    "Probe",
+    "Saturation",
+    "SignChanges",
+    "UnusedFilters",
+    "Watcher",
+]

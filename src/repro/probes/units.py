@@ -1,0 +1,97 @@
+"""What a trained network's units look like: their values, their filters, and which go unused."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from repro.nn import Maxout, MaxoutConv2d
+from repro.nn.network import Network
+from repro.probes.probe import Data, Probe, Values, hidden_outputs, require_counts
+
+NEAR_ZERO = 0.01  # standard deviations
+
+
+@dataclass(frozen=True)
+class Activations(Probe):
+    """The outputs of all hidden layers together, on the first training examples."""
+
+    examples: int = 100
+    bins: int = 100
+    low: float = -4
+    high: float = 6
+
+    def __post_init__(self) -> None:
+        require_counts(self, "examples", "bins")
+        if self.low >= self.high:
+            raise ValueError("low must be under high")
+
+    def measure(self, network: Network, data: Data) -> Values:
+        outputs = hidden_outputs(network, data.train.first(self.examples)[0]).values()
+        h = torch.cat([output.flatten() for output in outputs]).cpu()
+        counts, edges = torch.histogram(h, self.bins, range=(self.low, self.high))
+        return {
+            "count": len(h),
+            "mean": h.mean().item(),
+            "median": h.median().item(),
+            "deviation": h.std().item(),
+            "negative": (h < 0).float().mean().item(),
+            "near_zero": (h.abs() <= NEAR_ZERO * h.std()).float().mean().item(),
+            "value": ((edges[1:] + edges[:-1]) / 2).tolist(),
+            "density": (counts / len(h) / edges.diff()).tolist(),
+        }
+
+
+@dataclass(frozen=True)
+class Filters(Probe):
+    """The pieces of the first layer's first units, as pictures."""
+
+    units: int = 5
+
+    def __post_init__(self) -> None:
+        require_counts(self, "units")
+
+    def measure(self, network: Network, data: Data) -> Values:
+        layer = network[0].get_submodule("layer")
+        weight = layer.get_parameter("weight")
+        if weight.dim() == 2:
+            weight = weight.unflatten(1, data.train.first(1)[0].shape[1:])
+        tiles = weight.unflatten(0, (-1, getattr(layer, "pieces", 1)))[: self.units]
+        values: Values = {"tiles": tiles.double().round(decimals=5).tolist()}
+        # Noise gives 0, and strokes nearly 1.
+        neighbours = torch.stack([weight[..., 1:].flatten(), weight[..., :-1].flatten()])
+        return values | {"smoothness": neighbours.corrcoef()[0, 1].item()}
+
+
+@dataclass(frozen=True)
+class UnusedFilters(Probe):
+    """The pieces that never equal their unit's maximum, which for rectifiers includes the 0."""
+
+    examples: int = 40_000
+
+    def __post_init__(self) -> None:
+        require_counts(self, "examples")
+
+    def measure(self, network: Network, data: Data) -> Values:
+        used: dict[str, Tensor] = {}
+        for x, _ in data.train.batches(self.examples):
+            for name, block in network.named_children():
+                assert isinstance(block, nn.Sequential)
+                x, layer = block[:-1](x), block[-1]
+                if isinstance(layer, Maxout | MaxoutConv2d):
+                    used[name] = _winners(layer, x) | used.get(name, False)
+                x = layer(x)
+        if not used:
+            raise ValueError("the network has no maxout layer")
+        unused = {name: ~pieces.flatten() for name, pieces in used.items()}
+        every = torch.cat(list(unused.values()))
+        shares = {name: pieces.float().mean().item() for name, pieces in unused.items()}
+        return shares | {"all": every.float().mean().item(), "count": int(every.sum())}
+
+
+def _winners(layer: Maxout | MaxoutConv2d, x: Tensor) -> Tensor:
+    """(units, pieces): whether each is the maximum for some example, at some position."""
+    z = layer.affine(x)  # (batch, units, pieces, ...)
+    top = z.amax(2, keepdim=True)
+    wins = z == (top.relu() if layer.min_zero else top)
+    return wins.any(dim=(0, *range(3, z.dim())))

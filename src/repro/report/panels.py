@@ -1,0 +1,165 @@
+"""Panels with axes: lines with a band over seeds, and dots. Each returns the numbers it drew."""
+
+import itertools
+import statistics
+from collections import defaultdict
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
+
+from repro.report.drawing import COLOURS, GREY
+from repro.report.samples import Sample, Samples, is_number
+from repro.studies.figures import Axis, Dots, Line, Lines
+
+PAPER = "The paper"
+MARKERS = "os^Dv<>"  # so that lines differ in more than colour
+MOST_MARKED = 16  # points on a line
+FAINT = 0.35
+
+Rows = list[dict[str, Any]]
+Curve = list[tuple[float | None, float]]  # an x of None makes it a level line
+
+
+def draw_lines(axes: Axes, panel: Lines, samples: Samples) -> Rows:
+    study, rows = samples.plan.study, []
+    for line in panel.lines or [Line(arm=arm) for arm in study.trained_arms]:
+        label = study.arms[line.arm].label if line.label is None else line.label
+        index = list(study.arms).index(line.arm) if line.colour is None else line.colour
+        x, y = line.x or panel.x.measure or "", line.y or panel.y.measure or ""
+        if line.paper:
+            rows += _draw_paper(axes, line, label, index)
+        if not y.endswith("/*"):
+            rows += _draw_line(axes, _curves(line, x, y, samples), line, label, index)
+            continue
+        some = list(samples.chosen(line.arm, line.at).values())[:1]
+        for number, key in enumerate(k for s in some for k in s.values if k.startswith(y[:-1])):
+            name = key.removeprefix(y[:-1]) if line.label is None else line.label
+            shade = number if line.colour is None else line.colour
+            drawn = _draw_line(axes, _curves(line, x, key, samples), line, name, shade)
+            rows += [row | {"series": key} for row in drawn]
+    if not any(row.get("n") for row in rows):
+        return []
+    _label(axes, "x", panel.x, [row["x"] for row in rows])
+    _label(axes, "y", panel.y, [row["y"] for row in rows])
+    return rows
+
+
+def _curves(line: Line, x: str, y: str, samples: Samples) -> list[Curve]:
+    """One for each seed: a series of its chosen point, or else a number across its points."""
+    chosen = samples.chosen(line.arm, line.at)
+    seeds = list(chosen)
+    if line.seeds == "best":
+        seeds.sort(key=lambda seed: chosen[seed].valid_error)
+    curves = []
+    for seed in seeds if line.seeds == "all" else seeds[:1]:
+        pairs = _pairs(chosen[seed], samples.points(line.arm, line.at)[seed], x, y)
+        if line.lowest_so_far:
+            lows = itertools.accumulate((value for _, value in pairs), _lower)
+            pairs = [(at, low) for (at, _), low in zip(pairs, lows, strict=True)]
+        curves.append([pair for pair in pairs if is_number(pair[1])])
+    return [curve for curve in curves if curve]
+
+
+def _pairs(best: Sample, points: list[Sample], x: str, y: str) -> list[tuple[Any, Any]]:
+    if isinstance(ys := best.values.get(y), list):
+        xs = best.values.get(x)
+        return list(zip(xs, ys, strict=False)) if isinstance(xs, list) else []
+    if len(points) == 1:
+        return [(None, ys)]
+    xs = [number if x == "trial" else p.values.get(x) for number, p in enumerate(points, 1)]
+    return [(at, p.values.get(y)) for at, p in zip(xs, points, strict=True) if is_number(at)]
+
+
+def _lower(first: float | None, second: float | None) -> float | None:
+    return min((value for value in (first, second) if value is not None), default=None)
+
+
+def _draw_line(axes: Axes, curves: list[Curve], line: Line, label: str, index: int | str) -> Rows:
+    by_x: dict[float | None, list[float]] = defaultdict(list)
+    for x, y in itertools.chain(*curves):
+        by_x[x].append(y)
+    if not by_x:
+        return []
+    xs = sorted(by_x, key=lambda x: x or 0)
+    means, lows, highs = ([f(by_x[x]) for x in xs] for f in (statistics.fmean, min, max))
+    look: Any = {"color": _colour(index), "linestyle": line.style, "label": label}
+    band: Any = {"color": _colour(index), "alpha": 0.15, "linewidth": 0}
+    if None in by_x:
+        axes.axhline(means[0], **look)
+    else:
+        if len(xs) <= MOST_MARKED and isinstance(index, int):
+            look |= {"marker": MARKERS[index % len(MARKERS)], "markersize": 3.5}
+        axes.plot(xs, means, **look)  # type: ignore[arg-type]
+        axes.fill_between(xs, lows, highs, **band)  # type: ignore[arg-type]
+    return [
+        {"series": label, "x": x, "y": y, "low": low, "high": high, "n": len(by_x[x])}
+        for x, y, low, high in zip(xs, means, lows, highs, strict=True)
+    ]
+
+
+def _draw_paper(axes: Axes, line: Line, label: str, index: int | str) -> Rows:
+    """Broad and faint, behind ours."""
+    assert line.paper is not None
+    xs, ys = line.paper.x, line.paper.y
+    look: Any = {"alpha": FAINT, "linewidth": 3.5, "zorder": 1}
+    if len(xs) == 1:
+        axes.plot(xs, ys, "*", markersize=13, markeredgewidth=0, color=_colour(index), **look)
+    elif xs:
+        axes.plot(xs, ys, color=_colour(index), linestyle=line.style, **look)
+    else:
+        axes.axhline(ys[0], color=_colour(index), linestyle=line.style, **look)
+    axes.plot([], [], color=GREY, label=PAPER, **look)
+    return [
+        {"series": f"{label} (paper)", "x": x, "y": y} for x, y in itertools.zip_longest(xs, ys)
+    ]
+
+
+def draw_dots(axes: Axes, panel: Dots, samples: Samples) -> Rows:
+    rows: Rows = []
+    for place, dot in enumerate(panel.dots):
+        colour = _colour(list(samples.plan.study.arms).index(dot.arm))
+        if dot.paper is not None:
+            look: Any = {"markersize": 20, "markeredgewidth": 4, "alpha": 2 * FAINT}
+            axes.plot(dot.paper, place, "|", color=GREY, label=PAPER, **look)
+            rows.append({"series": f"{dot.label} (paper)", "x": dot.paper})
+        if values := list(filter(is_number, samples.values(dot).values())):
+            mean, low, high = statistics.fmean(values), min(values), max(values)
+            axes.plot(values, [place] * len(values), ".-", color=colour, alpha=0.6)
+            axes.plot(mean, place, "o", color=colour)
+            axes.plot([], [], "o", color="black", label="Ours")
+            rows.append(
+                {"series": dot.label, "x": mean, "low": low, "high": high, "n": len(values)}
+            )
+    axes.set_yticks(range(len(panel.dots)), [dot.label for dot in panel.dots])
+    axes.set_ylim(len(panel.dots) - 0.5, -0.5)
+    _label(axes, "x", panel.x, [row["x"] for row in rows])
+    return rows if any("n" in row for row in rows) else []
+
+
+def _colour(index: int | str) -> str:
+    return COLOURS[index % len(COLOURS)] if isinstance(index, int) else GREY
+
+
+def _label(axes: Axes, which: str, spec: Axis, drawn: list[float | None]) -> None:
+    axis, scale = getattr(axes, f"{which}axis"), 100 if spec.percent else 1
+    values = [value for value in drawn if value is not None]
+    axis.set_label_text(spec.label + " (%)" * spec.percent)
+    if spec.log and (positive := [value for value in values if value > 0]):
+        getattr(axes, f"set_{which}scale")("log")
+        span = max(positive) / min(positive)
+        subs = (1, 1.5, 2, 3, 4, 5, 7) if span < 6 else (1, 2, 5) if span < 200 else (1,)
+        axis.set_major_locator(LogLocator(subs=subs, numticks=8 if subs == (1,) else 99))
+        axis.set_minor_formatter(NullFormatter())
+    elif all(value == round(value) for value in values) and not spec.percent:
+        axis.set_major_locator(MaxNLocator(7, steps=(1, 2, 5, 10), integer=True))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: _tick(scale * value)))
+    if spec.limits:
+        axes.set(**{f"{which}lim": spec.limits})
+
+
+def _tick(value: float) -> str:
+    for size, suffix in ((1e6, "M"), (1e3, "k")):
+        if 1e4 <= abs(value) < 1e9 and abs(value) >= size:
+            return f"{value / size:g}{suffix}"
+    return f"{value:g}".replace("e-0", "e-").replace("-", "−")

@@ -1,0 +1,66 @@
+"""One maxout unit fits a convex function, and the difference of two fits any continuous one."""
+
+import math
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+
+from repro.nn import Maxout
+from repro.toys.fitting import Values, minimise, short
+
+CONVEX: dict[str, Callable[[Tensor], Tensor]] = {
+    "rectifier": torch.relu,
+    "absolute": torch.abs,
+    "parabola": torch.square,
+}
+SHOWN = torch.linspace(-1, 1, 201)[:, None]  # the error is measured here too
+
+
+def one_unit(function: str, pieces: int, steps: int = 1000) -> Values:
+    if function not in CONVEX:
+        raise ValueError(f"function must be one of {', '.join(CONVEX)}")
+    target, unit, x = CONVEX[function], _spread_unit(pieces, 0.3), _inputs()
+    minimise(lambda: (unit(x) - target(x)).square().mean(), unit.parameters(), steps, lr=0.01)
+    lines = unit.affine(SHOWN)[:, 0].T
+    return _measures(unit(SHOWN), target(SHOWN)) | {
+        f"piece/{number}": short(line) for number, line in enumerate(lines, 1)
+    }
+
+
+def difference_of_units(pieces: int, steps: int = 2000) -> Values:
+    """h1 - h2, fitted to a sine wave."""
+
+    def target(x: Tensor) -> Tensor:
+        return torch.sin(1.5 * math.pi * x)
+
+    h1, h2, x = _spread_unit(pieces, 10), _spread_unit(pieces, 10), _inputs()
+    parameters = [*h1.parameters(), *h2.parameters()]
+    minimise(lambda: (h1(x) - h2(x) - target(x)).square().mean(), parameters, steps, lr=0.01)
+    first, second = h1(SHOWN), h2(SHOWN)
+    units = {"h1": short(first[:, 0]), "h2": short(second[:, 0])}
+    return _measures(first - second, target(SHOWN)) | units
+
+
+def _inputs() -> Tensor:
+    return 2 * torch.rand(500, 1) - 1
+
+
+@torch.no_grad()
+def _spread_unit(pieces: int, bend: float) -> Maxout:
+    """Tangents to `bend` x² at scattered points, so that each piece starts with a stretch."""
+    unit = Maxout(1, 1, pieces)
+    touch = 2 * (torch.arange(pieces) + torch.rand(pieces)) / pieces - 1
+    unit.weight.copy_(2 * bend * touch[:, None])
+    unit.bias.copy_(-bend * touch**2)
+    return unit
+
+
+def _measures(fit: Tensor, target: Tensor) -> Values:
+    """`error` is the root mean square, as a share of the target's standard deviation."""
+    return {
+        "error": ((fit - target).square().mean().sqrt() / target.std()).item(),
+        "x": short(SHOWN[:, 0]),
+        "fit": short(fit[:, 0]),
+        "target": short(target[:, 0]),
+    }
