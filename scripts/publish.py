@@ -1,6 +1,9 @@
-"""Copy a study's finished runs to outputs/published: python scripts/publish.py OUTPUT_DIR STUDY
+"""Copy finished work to outputs/published, and write docs/results.md and the README's table anew.
 
-Weights, logs and this machine's paths stay behind.
+  python scripts/publish.py OUTPUT_DIR table1 search-3fa81c 5735f8
+
+Each name is a study, a sweep or search, or a run. A run that is named brings its weights.
+Logs, checkpoints and this machine's paths stay behind.
 """
 
 import shlex
@@ -8,35 +11,82 @@ import shutil
 import sys
 from pathlib import Path
 
-from repro.cli.overrides import key_of
+import results
+
+from repro.cli.overrides import is_for_hydra, key_of
+from repro.errors import UserError
+from repro.files import write_file
 from repro.runs.config import RunConfig
 from repro.runs.folder import FINISHED
-from repro.runs.store import Store
-from repro.studies.plan import saved_plans
+from repro.runs.store import Run, Store
+from repro.studies.plan import Plan, saved_plans
+from repro.studies.sweep import Sweep, saved_sweeps
 
-PUBLISHED = Store(Path(__file__).parents[1] / "outputs/published")
-FILES = ("metrics.jsonl", "result.json", "evaluation.json", "mistakes.png")
-
-
-def without_paths(words: list[str]) -> list[str]:
-    return [word for word in words if key_of(word) not in ("data_dir", "output_dir")]
+LOCAL = ("data_dir", "output_dir", "wandb.mode")
 
 
-def main(output_dir: str, study: str) -> None:
-    store = Store(output_dir)
-    plan = saved_plans(store)[study]
+def publish(source: Store, target: Store, names: list[str]) -> None:
+    plans, sweeps = saved_plans(source), {sweep.name: sweep for sweep in saved_sweeps(source)}
+    for name in names:
+        if name in plans:
+            _study(plans[name], source, target)
+        elif name in sweeps:
+            _sweep(sweeps[name], source, target)
+        else:
+            run = Run.read(source.find(name, or_published=False))
+            if run.status != "completed":
+                raise UserError(f"Run {run.id} is {run.status}.")
+            _run(run, target, "weights.pt", "evaluation.json")
+
+
+def _study(plan: Plan, source: Store, target: Store) -> None:
     for slot in plan.slots:
-        if (run := slot.run(store)) and run.status in FINISHED:
-            config = RunConfig.parse(run.config | {"data_dir": None, "output_dir": "outputs"})
-            folder = PUBLISHED.folder(run.id)
-            folder.write_config(config.replace("origin", overrides=without_paths(run.overrides)))
-            for name in FILES:
-                if (run.folder / name).exists():
-                    shutil.copyfile(run.folder / name, folder / name)
-            print(f"Published {run.name}")
-    command = shlex.join(without_paths(shlex.split(plan.command)))
-    plan.model_copy(update={"command": command}).save(PUBLISHED)
+        if (toy := source.record("toys", slot.ids[0])).exists():
+            write_file(target.record("toys", slot.ids[0]), toy.read_bytes())
+        elif run := slot.run(source):
+            probes = [f"probes/{probe}.json" for probe in slot.probes.values()]
+            _run(run, target, *probes, *(["evaluation.json"] if plan.study.table else []))
+    plan.model_copy(update={"command": _command(plan.command)}).save(target)
+
+
+def _sweep(sweep: Sweep, source: Store, target: Store) -> None:
+    for run in filter(None, (source.run(point.id) for point in sweep.points)):
+        _run(run, target)
+    winner = sweep.winner and _command(sweep.winner)
+    sweep.model_copy(update={"command": _command(sweep.command), "winner": winner}).save(target)
+
+
+def _run(run: Run, target: Store, *extras: str) -> None:
+    if run.status not in FINISHED:
+        return
+    config = RunConfig.parse(run.config | {"data_dir": None, "output_dir": "outputs/published"})
+    if "path" in config.dataset.spec():
+        raise UserError(f"Run {run.id} is on data that others do not have.")
+    folder = target.folder(run.id)
+    if folder.result().get("weights_sha256") != run.result["weights_sha256"]:
+        shutil.rmtree(folder.path, ignore_errors=True)  # another machine's run, with its probes
+    config = config.replace("origin", overrides=_portable(run.overrides))
+    folder.write_config(config.replace("wandb", mode="auto"))
+    if "evaluation.json" in extras and config.origin.data == "mnist":  # whose licence allows it
+        extras += ("mistakes.png",)
+    for name in ("metrics.jsonl", "result.json", *extras):
+        if (run.folder / name).exists():
+            write_file(folder / name, (run.folder / name).read_bytes())
+
+
+def _portable(words: list[str]) -> list[str]:
+    return [word for word in words if key_of(word) not in LOCAL and not is_for_hydra(word)]
+
+
+def _command(line: str) -> str:
+    return shlex.join(_portable(shlex.split(line)))
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    if len(sys.argv) < 3:
+        sys.exit(__doc__)
+    try:
+        publish(Store(Path(sys.argv[1])), results.PUBLISHED, sys.argv[2:])
+    except UserError as error:
+        sys.exit(f"Error: {error}")
+    results.write()

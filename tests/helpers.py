@@ -8,6 +8,7 @@ import http.server
 import io
 import json
 import pickle
+import signal
 import struct
 import subprocess
 import sys
@@ -20,6 +21,8 @@ import numpy as np
 from PIL import Image
 
 from repro.runs.store import Store
+from repro.signals import Interrupted
+from repro.training import job
 
 ROOT = Path(__file__).parents[1]
 TINY = [
@@ -150,6 +153,23 @@ def serving(folder=None, handler=None):
             yield server
         finally:
             server.shutdown()
+
+
+def ctrl_c():
+    signal.raise_signal(signal.SIGINT)
+
+
+def train_with_stops(config, wire, stride):
+    """Press Ctrl-C every `stride` updates until the run is done. Returns how often."""
+    stops = 0
+    while not job.is_done(config, job.folder_of(config)):
+        wire.after(stride, ctrl_c)
+        try:
+            assert job.train(config)["status"] == "completed"
+        except Interrupted:
+            stops += 1
+    wire.actions.clear()
+    return stops
 
 
 def only_run(root="outputs"):

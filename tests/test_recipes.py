@@ -46,6 +46,26 @@ def test_shapes_and_parameter_counts(name):
     assert shapes == [*hidden, (classes,)]
 
 
+def parameters(architecture, *words, shape=COLOUR):
+    config = experiment("cifar10_small", f"architecture={architecture}", *words)
+    return sum(p.numel() for p in build_network(config, shape, 10, initialise=False).parameters())
+
+
+def test_the_comparison_models_parameter_counts():
+    assert parameters("maxout_medium") == parameters("rectifier_pooled") == 5_468_282
+    assert (parameters("rectifier"), parameters("rectifier_large")) == (1_582_986, 10_923_514)
+    assert parameters("rectifier_matched") == pytest.approx(5_468_282, rel=0.03)
+    assert parameters("tanh_mlp", shape=GREY) == pytest.approx(1_233_610, rel=0.03)
+
+
+def test_the_comparison_models_follow_their_base_to_other_sizes():
+    matched, base = (
+        parameters(name, "architecture.width=16", shape=GREY)
+        for name in ("rectifier_matched", "maxout_medium")
+    )
+    assert matched == pytest.approx(base, rel=0.03) and base < 1e6
+
+
 @pytest.mark.parametrize("name", NETS)
 def test_dropout_bounds_scales_and_initial_weights(name):
     network = build_network(experiment(name), *NETS[name][:2])

@@ -3,44 +3,16 @@
 import errno
 import json
 import os
-import signal
 from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import results
+from helpers import ctrl_c, results, train_with_stops
 
 from repro.errors import UserError
 from repro.runs.folder import Busy, NewerFormat
 from repro.signals import Interrupted
 from repro.training import checkpoint, job
-from repro.training.step import Step
-
-
-class Tripwire:
-    """Counts updates, and does something just before a chosen one."""
-
-    def __init__(self, monkeypatch):
-        self.count, self.actions, call = 0, {}, Step.__call__
-
-        def counted(step, *arguments):
-            self.count += 1
-            self.actions.pop(self.count, lambda: None)()
-            call(step, *arguments)
-
-        monkeypatch.setattr(Step, "__call__", counted)
-
-    def after(self, updates, action):
-        self.actions[self.count + updates] = action
-
-
-@pytest.fixture
-def wire(monkeypatch):
-    return Tripwire(monkeypatch)
-
-
-def ctrl_c():
-    signal.raise_signal(signal.SIGINT)
 
 
 def crash():
@@ -52,14 +24,8 @@ def crash():
 def test_stopped_every_few_batches_it_ends_in_the_same_bits(config, wire, protocol, stride):
     words = f"protocol={protocol}", "augment=window_flip", "augment.pad=1"
     job.train(config(*words, "output_dir=unbroken"))
-    whole, settled, stops = wire.count, config(*words), 0
-    while not job.is_done(settled, job.folder_of(settled)):
-        wire.after(stride, ctrl_c)
-        try:
-            job.train(settled)
-        except Interrupted:
-            stops += 1
-    assert stops == whole // stride
+    whole = wire.count
+    assert train_with_stops(config(*words), wire, stride) == whole // stride
     assert wire.count == 2 * whole  # no update was made twice
     assert results() == results("unbroken")
 

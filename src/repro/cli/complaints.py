@@ -10,6 +10,7 @@ from hydra.errors import HydraException, MissingConfigException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
+from repro.cli.paths import CONF
 from repro.errors import UserError, suggest
 from repro.runs.schema import flatten
 
@@ -24,9 +25,9 @@ def explained(words: Sequence[str], config: Callable[[], Any]) -> Iterator[None]
         cause = str(error.__cause__ or error.__context__ or "").split("\n")[0]
         if isinstance(error, MissingConfigException) and error.missing_cfg_file:
             group, _, option = error.missing_cfg_file.rpartition("/")
-            message = (
-                f"{group}: there is no option '{option}'. {suggest(option, error.options or [])}"
-            )
+            # Hydra lists none for a group that takes several, such as `probes`.
+            options = error.options or [path.stem for path in (CONF / group).glob("*.yaml")]
+            message = f"{group}: there is no option '{option}'. {suggest(option, options)}"
         elif unknown := re.match(r"Could not override '([^'/]+)'", message):
             message = _unknown_key(unknown[1], config())
         elif cause and cause not in message:

@@ -24,7 +24,8 @@ def fields(run: Run) -> dict[str, Any]:
 def select(store: Store, words: Sequence[str]) -> list[Run]:
     """Words that are not tests name runs. With none of those, every run is tested."""
     tests = [test for word in words if (test := _TEST.fullmatch(word))]
-    named = {store.find(word).path: store.find(word) for word in words if not _TEST.fullmatch(word)}
+    found = [store.find(word, or_published=False) for word in words if not _TEST.fullmatch(word)]
+    named = {folder.path: folder for folder in found}
     runs = [Run.read(folder) for folder in named.values()] if named else store.runs()
     for test in tests:
         _require_known(test[1], runs)

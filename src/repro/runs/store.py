@@ -52,6 +52,11 @@ class Store:
         self.root = Path(root).expanduser()
         self.skipped: list[str] = []  # why each unreadable folder or record was passed over
 
+    @property
+    def published(self) -> "Store":
+        """The project's own results, which a clone has inside `outputs`."""
+        return Store(self.root / "published")
+
     def folder(self, run_id: str) -> RunFolder:
         return RunFolder(self.root / "runs" / run_id)
 
@@ -71,19 +76,20 @@ class Store:
     def runs(self) -> list[Run]:
         return [run for run_id in self.ids() if (run := self.run(run_id))]
 
-    def find(self, reference: str | Path) -> RunFolder:
-        """The run with this folder, id or unique start of an id."""
+    def find(self, reference: str | Path, or_published: bool = True) -> RunFolder:
+        """The run with this folder, id or unique start of an id. The user's own come first."""
         path = Path(reference).expanduser()
         if (path / "config.yaml").is_file():
             return RunFolder(path.resolve())
-        matches = [run_id for run_id in self.ids() if run_id.startswith(str(reference))]
-        if len(matches) == 1:
-            return self.folder(matches[0])
-        if matches:
-            raise UserError(
-                f"'{reference}' starts {len(matches)} ids, such as {' and '.join(matches[:2])}. "
-                "Give more of it."
-            )
+        for store in (self, self.published) if or_published else (self,):
+            matches = [run_id for run_id in store.ids() if run_id.startswith(str(reference))]
+            if len(matches) == 1:
+                return store.folder(matches[0])
+            if matches:
+                raise UserError(
+                    f"'{reference}' starts {len(matches)} ids, such as "
+                    f"{' and '.join(matches[:2])}. Give more of it."
+                )
         raise UserError(
             f"'{reference}' is neither a run's folder nor the start of an id in "
             f"{self.root / 'runs'}. List the runs with `repro runs`, or give output_dir=FOLDER."

@@ -17,5 +17,7 @@ def run(args: argparse.Namespace) -> int:
     report = write_report(Store(composer.config(args.overrides).output_dir), composer.studies())
     if started := [findings for findings in report.studies.values() if findings.plan.slots]:
         print(f"{scoreboard(started).text()}\n")
+    if report.published_page:
+        print(f"The project's published results are in {report.published_page}")
     print(f"The report is {report.page}")
     return 0

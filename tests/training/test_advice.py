@@ -1,0 +1,77 @@
+"""What a run says of itself."""
+
+import math
+
+import pytest
+import torch
+import torch.nn.functional as F
+from helpers import only_run
+
+from repro.cli.compose import Composer
+from repro.training import vitals
+from repro.training.advice import advise
+from repro.training.build import build_network
+
+CHANCE = math.log(10)
+
+
+def advice(losses, train=0.02, valid=0.02, valid_losses=None, words=()):
+    rows = [
+        {"phase": "holdout", "train/loss": loss, "train/error": train}
+        | {"valid/loss": valid_loss, "valid/error": valid}
+        for loss, valid_loss in zip(losses, valid_losses or losses, strict=True)
+    ]
+    return "".join(advise(Composer().config(list(words)), rows, 10))
+
+
+@pytest.mark.parametrize(
+    ("said", "diagnosis", "override"),
+    [
+        (lambda: advice([5, 40]), "Too high a rate", "optimizer.lr=0.01"),
+        (lambda: advice([1, 0.3, 1.2]), "Too high a rate", "optimizer.lr=0.01"),
+        (lambda: advice([CHANCE] * 4 + [1, 0.5]), "A poor start", "init=xavier"),
+        (lambda: advice([CHANCE] * 4, words=["init=he"]), "A poor start", "optimizer.lr=1"),
+        (
+            lambda: advice([1, 0.1, 0.01], 0, 0.2, [1, 0.6, 0.9]),
+            "Over-fitting",
+            "optimizer.l2=0.0001",
+        ),
+        (lambda: advice([1.5, 1, 1, 1], 0.3, 0.3), "Under-fitting", "architecture.width=480"),
+    ],
+)
+def test_a_symptom_is_named_with_an_override_that_works(said, diagnosis, override):
+    assert said().startswith(diagnosis) and override in said()
+    Composer().config([override])
+
+
+def test_healthy_curves_get_no_warning():
+    assert advice([2.1, 0.6, 0.3, 0.2]) == advice([2.2]) == advice([4, 1.9]) == ""
+    assert advice([2, 1.5, 1.2, 1], 0.4, 0.4) == ""  # still learning
+    paper = [CHANCE] * 12 + [
+        2 * 0.99**epoch for epoch in range(300)
+    ]  # the CIFAR recipe's flat start
+    assert advice(paper, 0.05, 0.13) == ""
+
+
+def test_a_run_ends_with_its_advice(repro, tiny):
+    assert "Try" not in repro("train", *tiny, "output_dir=healthy").out
+    out = repro("train", *tiny, "optimizer.lr=300").out
+    assert "Too high a rate" in only_run().result["advice"][0] and "optimizer.lr=30." in out
+    assert {"layers/h1/dead", "layers/y/gradient_norm"} <= only_run().folder.rows()[0].keys()
+
+
+@pytest.mark.parametrize("activation", ["relu", "tanh", "sigmoid"])
+def test_vitals(activation):
+    words = "architecture=plain_mlp", "architecture.width=4", "architecture.depth=1", "init=xavier"
+    network = build_network(
+        Composer().config([*words, f"architecture.activation={activation}"]), (3,), 2
+    )
+    weight, bias = network.h0.layer.weight, network.h0.layer.bias
+    bias.data[0] = -50
+    x, y = torch.randn(40, 3, generator=torch.manual_seed(0)), torch.arange(40) % 2
+
+    found = vitals.read(network, x, y, update=lambda: weight.data.mul_(1.25))
+    (gradient,) = torch.autograd.grad(F.cross_entropy(network(x), y), weight)
+    assert found["layers/h0/gradient_norm"] == pytest.approx(gradient.norm().item())
+    assert found["layers/h0/update_ratio"] == pytest.approx(0.25 / 1.25)
+    assert (found["layers/h0/dead"], found["layers/y/update_ratio"]) == (0.25, 0)
