@@ -86,7 +86,7 @@ if __name__ == "__main__":
     if len(sys.argv) < 3:
         sys.exit(__doc__)
     try:
-        publish(Store(Path(sys.argv[1])), results.PUBLISHED, sys.argv[2:])
+        publish(Store(Path(sys.argv[1])), results.published(), sys.argv[2:])
     except UserError as error:
         sys.exit(f"Error: {error}")
     results.write()

@@ -1,5 +1,5 @@
 title: "Figure 5: dropout on CIFAR-10"
-about: The training error is measured without dropout, on 10,000 of the examples.
+about: The training error is measured without dropout, on a fixed part of the training set.
 seeds: 3
 overrides: [experiment=cifar10_small, "probes=[clean_error]", probes.clean_error.examples=10000, trainer.score_test=false]
 arms:
@@ -35,6 +35,10 @@ figures:
           - {arm: none, label: "Training, no dropout", x: clean_error/examples, y: clean_error/error, style: dashed}
 budgets:
   quick:
-    note: QUICK5
+    note: >-
+      At this budget the net has a quarter of its width and half the dropout, and starts from ten
+      times larger weights. It trains in batches of 32 for 30 epochs, over which its rate decays.
     seeds: 1
+    overrides: [architecture.width=12, init.range=0.05, trainer.batch_size=32, trainer.max_epochs=30, schedule.saturate=30, probes.clean_error.examples=2000]
+    arms: {dropout: [architecture.dropout=0.25]}
   smoke: {seeds: 1}

@@ -57,6 +57,10 @@ figures:
           - {label: Matched, arm: matched, measure: valid_error}
 budgets:
   quick:
-    note: QUICK6
+    note: >-
+      At this budget there are three schedules, which in ten epochs differ in little but the rate.
+      The nets have a quarter of their width and half the dropout, start from ten times larger
+      weights, and train in batches of 32.
     seeds: 3
+    overrides: [architecture.width=12, init.range=0.05, trainer.batch_size=32, architecture.dropout=0.25]
   smoke: {seeds: 1}

@@ -1,8 +1,8 @@
 title: "Figure 7: averaging sub-networks, in error"
 about: >-
   The maxout nets are Table 1's. The paper does not describe its tanh net: ours has the same
-  number of parameters, and a rate and initial range chosen on validation data. Masks are drawn as
-  in training, on the pixels too.
+  number of parameters, Xavier's initial weights, and a rate chosen on validation data. Masks are
+  drawn as in training, on the pixels too.
 seeds: 3
 overrides: ["probes=[averaging]"]
 arms:

@@ -52,7 +52,8 @@ table:  # [paper] test errors, in its order
 budgets:
   quick:
     note: >-
-      At this budget the study trains the small CIFAR net at half its width, from ten times larger weights. The paper's recipe stays
-      near chance for its first dozen epochs.
+      At this budget the study trains the small CIFAR net at a quarter of its width, from ten times
+      larger weights, in batches of 32 and with half the dropout. The paper's recipe stays near
+      chance for its first dozen epochs.
     seeds: 1
-    overrides: [architecture=maxout_cifar_small, architecture.width=24, init.range=0.05]
+    overrides: [architecture=maxout_cifar_small, architecture.width=12, init.range=0.05, trainer.batch_size=32, architecture.dropout=0.25]

@@ -25,6 +25,8 @@ table:  # [paper] test errors, in its order
   - {method: Conv. maxout + dropout, citation: the paper, claim: table5}
 budgets:
   quick:
-    note: At this budget the study trains the net at half its width, from ten times larger weights.
+    note: >-
+      At this budget the study trains the net at a quarter of its width, from ten times larger
+      weights, at half the rate, in batches of 32 and with half the dropout.
     seeds: 1
-    overrides: [architecture.width=32, init.range=0.05]
+    overrides: [architecture.width=16, init.range=0.05, optimizer.lr=0.1, trainer.batch_size=32, architecture.dropout=0.25]

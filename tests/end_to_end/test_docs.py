@@ -5,7 +5,7 @@ import shlex
 from pathlib import Path
 
 import pytest
-from helpers import ROOT
+from helpers import ROOT, claims
 
 from repro.cli.compose import Composer
 from repro.cli.paths import CONF
@@ -13,22 +13,23 @@ from repro.cli.paths import CONF
 pytestmark = pytest.mark.slow
 
 
-@pytest.mark.parametrize("page", ["config", "data", "sweeps", "python"])
+@pytest.mark.parametrize("page", ["config", "data", "sweeps", "python", "extending", "studies", "techniques"])
 def test_the_examples_run(repro, page):
     blocks = re.findall(
         r"```(\w+)\n(.*?)```", (ROOT / f"docs/{page}.md").read_text("utf-8"), re.DOTALL
     )
     assert {"sh", "python"} & {language for language, _ in blocks}
     for language, code in blocks:
-        if language == "python":
+        if named := re.match(r"# (\S+\.(yaml|py))\n", code):
+            Path(named[1]).parent.mkdir(parents=True, exist_ok=True)
+            Path(named[1]).write_text(code, "utf-8")
+        elif language == "python":
             exec(code, {})
-        elif language == "yaml":  # its first line names the file
-            path = Path(code.splitlines()[0].removeprefix("# "))
-            path.parent.mkdir(parents=True)
-            path.write_text(code)
         elif language == "sh":
             for line in code.splitlines():
                 repro(*shlex.split(line)[1:])
+    if page == "extending":
+        assert claims()["mish"]["n"] == 3 and claims()["mish"]["verdict"] != "indicative"
 
 
 def test_the_manual_names_every_shipped_option():

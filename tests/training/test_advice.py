@@ -29,7 +29,8 @@ def advice(losses, train=0.02, valid=0.02, valid_losses=None, words=()):
     [
         (lambda: advice([5, 40]), "Too high a rate", "optimizer.lr=0.01"),
         (lambda: advice([1, 0.3, 1.2]), "Too high a rate", "optimizer.lr=0.01"),
-        (lambda: advice([CHANCE] * 4 + [1, 0.5]), "A poor start", "init=xavier"),
+        (lambda: advice([CHANCE] * 4 + [1, 0.5]), "A poor start", "init.range=0.05"),
+        (lambda: advice([CHANCE] * 4, words=["init=normal"]), "A poor start", "init=xavier"),
         (lambda: advice([CHANCE] * 4, words=["init=he"]), "A poor start", "optimizer.lr=1"),
         (
             lambda: advice([1, 0.1, 0.01], 0, 0.2, [1, 0.6, 0.9]),

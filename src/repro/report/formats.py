@@ -39,10 +39,8 @@ class Table:
         )
 
     def markdown(self) -> str:
-        header, *rows = (" | ".join(map(_markdown, row)) for row in (self.header, *self.rows))
-        lines = [f"| {line} |" for line in (header, " | ".join("---" for _ in self.header), *rows)]
-        notes = [f"- {_markdown(note)}" for note in self.notes]
-        return "\n".join([f"**{_markdown(self.title)}**", "", *lines, "", *notes]).rstrip() + "\n"
+        title, table = f"**{_markdown(self.title)}**", markdown_table(self.header, self.rows)
+        return "\n\n".join([title, table, markdown_list(self.notes)]).rstrip() + "\n"
 
     def latex(self) -> str:
         """Needs the booktabs package."""
@@ -56,6 +54,15 @@ class Table:
             r"\midrule",
         ]
         return "\n".join([*lines, *rows, r"\bottomrule", r"\end{tabular}", r"\end{table}", ""])
+
+
+def markdown_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    lines = (" | ".join(map(_markdown, row)) for row in (header, ["---"] * len(header), *rows))
+    return "\n".join(f"| {line} |" for line in lines)
+
+
+def markdown_list(items: Sequence[str]) -> str:
+    return "\n".join(f"- {_markdown(item)}" for item in items)
 
 
 def to_csv(header: Sequence[object], rows: Sequence[Sequence[object]]) -> str:

@@ -27,7 +27,7 @@ def study_table(findings: Findings) -> Table:
         names = [row.method, _source(row)]
         if judged := judgements.get(row.claim or ""):
             ours = judged.ours
-            rows.append([*names, *_cells(judged)])
+            rows.append([*names, *cells(judged)])
             numbers = judged.claim.paper, ours.mean, *(ours.interval or (None, None)), ours.n
             exact.append([*names, *numbers, judged.verdict])
         else:
@@ -47,16 +47,16 @@ def arms_table(findings: Findings) -> Table:
     study = findings.plan.study
     header, rows, exact = ["Model", *(column.label for column in study.columns)], [], []
     for name, arm in study.trained_arms.items():
-        cells = [_summarise(column, name, findings.samples) for column in study.columns]
-        rows.append([arm.label, *(text for _, text in cells)])
-        exact.append([arm.label, *(value for value, _ in cells)])
+        summaries = [_summarise(column, name, findings.samples) for column in study.columns]
+        rows.append([arm.label, *(text for _, text in summaries)])
+        exact.append([arm.label, *(value for value, _ in summaries)])
     notes = ["In brackets are 95% intervals over seeds."] * ("(" in str([row[1:] for row in rows]))
     return Table(f"{study.title}, model by model", header, rows, notes, [header, *exact])
 
 
 def scoreboard(studies: list[Findings]) -> Table:
     judgements = [judgement for findings in studies for judgement in findings.judgements]
-    rows = [[j.claim.id, j.claim.text, *_cells(j)] for j in judgements]
+    rows = [[j.claim.id, j.claim.text, *cells(j)] for j in judgements]
     return Table("Claims", ("Id", "Claim", *OURS), rows)
 
 
@@ -80,5 +80,5 @@ def _source(row: TableRow) -> str:
     return f"quoted: {row.citation}" if row.citation else "quoted"
 
 
-def _cells(judged: Judgement) -> list[str]:
+def cells(judged: Judgement) -> list[str]:
     return [*judged.texts, str(judged.ours.n), judged.verdict]

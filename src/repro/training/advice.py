@@ -43,7 +43,9 @@ def _poor_start(config: RunConfig, rows: list[Row], chance: float) -> str | None
     if flat < max(FEWEST_EPOCHS, len(rows) / 5):  # the colour recipes take a dozen of hundreds
         return None
     remedy = "init=xavier"
-    if config.init.target == "repro.nn.init.by_fan_in":
+    if config.init.spec().get("range", 1) < 0.05:
+        remedy = "init.range=0.05"  # from Xavier's weights the CIFAR recipes explode
+    elif config.init.target == "repro.nn.init.by_fan_in":
         remedy = f"optimizer.lr={config.optimizer.lr * 10:.3g}"
     return (
         f"A poor start: the loss stayed at chance for {flat} of {len(rows)} epochs. Try {remedy}."

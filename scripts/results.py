@@ -1,0 +1,128 @@
+"""Write docs/results.md, the README's table and the published claims.json from outputs/published.
+
+  python scripts/results.py
+
+`make test` fails while any of the three is out of date.
+"""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+
+from repro.cli.compose import Composer
+from repro.files import write_file
+from repro.report.formats import markdown_list, markdown_table
+from repro.report.tables import OURS, cells, tables_of
+from repro.report.verdicts import Findings
+from repro.report.write import claims_of, findings_in
+from repro.runs.store import Run, Store
+from repro.studies.sweep import saved_sweeps
+from repro.text import duration
+
+ROOT = Path(__file__).parents[1]
+HEADLINES = ("table1", "table2", "table3", "table4", "table5", "fast_recipes")
+IN_README = re.compile(r"(?<=<!-- scripts/results.py -->\n).*(?=<!-- end -->)", re.DOTALL)
+HEAD = """\
+# Results
+
+`scripts/results.py` writes this page from the runs in `outputs/published/`. `make report` draws
+their figures, and [reproducing.md](reproducing.md) has the rules behind each verdict. Where one
+thing is claimed to be under another, the value is their difference.
+
+A cost is training examples seen, and time on the clock as the runs recorded it, without probes.
+Studies that share runs each count them."""
+LACKING = """\
+## What is missing
+
+The studies on SVHN have not been run because its files were out of reach. The others lack only
+computing time: every run so far is from two CPU cores."""
+
+
+def published(root: Path = ROOT) -> Store:
+    return Store(root / "outputs").published
+
+
+def texts(root: Path = ROOT) -> dict[Path, str]:
+    """What each generated file should hold."""
+    store, readme = published(root), root / "README.md"
+    studies = findings_in(store, Composer().studies())
+    headlines = _headlines(studies)
+    return {
+        store.root / "claims.json": json.dumps(claims_of(studies), indent=1) + "\n",
+        root / "docs/results.md": _page(store, studies),
+        readme: IN_README.sub(lambda _: headlines, readme.read_text("utf-8")),
+    }
+
+
+def write(root: Path = ROOT) -> None:
+    for path, text in texts(root).items():
+        write_file(path, text)
+
+
+def _headlines(studies: dict[str, Findings]) -> str:
+    rows = [
+        [judged.claim.text, *cells(judged)]
+        for name in HEADLINES
+        for judged in studies[name].judgements
+        if judged.claim.id == name or (name == "fast_recipes" and judged.claim.kind == "number")
+    ]
+    verdicts = Counter(claim["verdict"] for claim in claims_of(studies))
+    counts = ", ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common())
+    return (
+        f"{markdown_table(['Claim', *OURS], rows)}\n\n"
+        f"All {verdicts.total()} claims are in [docs/results.md](docs/results.md): {counts}.\n"
+    )
+
+
+def _page(store: Store, studies: dict[str, Findings]) -> str:
+    machines = {
+        f"{run.result['provenance']['hardware']}, {run.result['provenance']['threads']} thread(s)"
+        for run in store.runs()
+    }
+    parts = [f"{HEAD} The hardware was {'; '.join(sorted(machines))}."]
+    if gaps := [[name, gap] for name, findings in studies.items() if (gap := _gap(findings))]:
+        parts += [LACKING, markdown_table(["Study", "State"], gaps)]
+    parts += [_study(findings) for findings in studies.values()]
+    searches = [
+        f"{_cost(filter(None, (store.run(point.id) for point in sweep.points)))}\n\n"
+        f"```text\n{sweep.command}\n```"
+        for sweep in saved_sweeps(store)
+    ]
+    return "\n\n".join([*parts, *["## Searches"] * bool(searches), *searches]) + "\n"
+
+
+def _gap(findings: Findings) -> str | None:
+    plan, seeds = findings.plan, min(judged.ours.n for judged in findings.judgements)
+    if not any(judged.ours.n for judged in findings.judgements):
+        return "not run"
+    if plan.changes:
+        return f"only at budget={plan.budget}" if plan.budget != "paper" else "a changed recipe"
+    return f"{seeds} of {plan.study.seeds} seeds" if seeds < plan.study.seeds else None
+
+
+def _study(findings: Findings) -> str:
+    plan = findings.plan
+    claims = [[judged.claim.text, *cells(judged)] for judged in findings.judgements]
+    parts = [f"## {plan.study.title}", markdown_table(["Claim", *OURS], claims)]
+    if not plan.slots:
+        return "\n\n".join(parts)
+    if arms := tables_of(findings).get(f"{plan.name}_arms"):
+        parts.append(markdown_table(arms.header, arms.rows))
+    notes = [f"{j.claim.text}. {' '.join(j.remarks)}" for j in findings.judgements]
+    runs = {s.run.id: s.run for s in findings.samples.all if s.run}
+    cost = _cost(runs.values()) if runs else "It trains on no data set, and takes seconds."
+    parts.append(markdown_list(notes + findings.notes))
+    return "\n\n".join([*parts, f"`{plan.command}`. {cost}"])
+
+
+def _cost(runs: Iterable[Run]) -> str:
+    results = [run.result for run in runs]
+    seen = sum(phase["epochs"] * phase["examples"] for r in results for phase in r["phases"])
+    seconds = sum(result["provenance"]["seconds"] for result in results)
+    return f"{len(results)} run(s), {seen / 1e6:.1f} million examples, {duration(seconds)}."
+
+
+if __name__ == "__main__":
+    write()

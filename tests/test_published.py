@@ -1,0 +1,59 @@
+"""outputs/published, what is generated from it, and the script that fills it."""
+
+import re
+import shutil
+from pathlib import Path
+
+import publish
+import pytest
+import results
+from helpers import ROOT, claims
+
+from repro.errors import UserError
+from repro.runs.store import Store
+
+STUDY = "study", "figure4", "budget=smoke", "dataset=mnist_sample", "architecture.width=8"
+
+
+def test_the_generated_files_are_up_to_date():
+    stale = [path for path, text in results.texts().items() if path.read_text("utf-8") != text]
+    assert not stale, "run scripts/results.py"
+
+
+def test_the_published_results_are_small_and_name_no_machine():
+    files = [p for p in results.published().root.rglob("*.*") if "report" not in p.parts]
+    assert 0 < sum(path.stat().st_size for path in files) < 20e6
+    texts = {path: path.read_text("utf-8") for path in files if path.suffix not in (".pt", ".png")}
+    assert [path for path, text in texts.items() if re.search(r"[\s=\"']/\w+/", text)] == []
+
+
+def test_published_runs_stand_beside_the_users_and_never_among_them(repro, tmp_path):
+    theirs, published = Store(tmp_path / "theirs"), results.published(tmp_path)
+    repro(*STUDY, f"output_dir={theirs.root}")
+    (run,) = theirs.runs()
+    publish.publish(theirs, published, ["figure4"])
+    files = [path for path in published.root.rglob("*") if path.is_file()]
+    assert not any(str(tmp_path) in path.read_text("utf-8") for path in files)
+
+    Path("docs").mkdir()
+    shutil.copy(ROOT / "README.md", tmp_path)
+    results.write(tmp_path)
+    assert "| figure4 | only at budget=smoke |" in Path("docs/results.md").read_text("utf-8")
+    assert "1 indicative" in Path("README.md").read_text("utf-8")
+
+    repro("report")
+    assert claims()["figure4"]["verdict"] == "not_run"
+    assert Path("outputs/report/published/figures/figure4.png").exists()
+    assert "published/index.html" in Path("outputs/report/index.html").read_text("utf-8")
+    assert "not started" in repro(*STUDY, "--dry-run").out
+
+    repro("export", run.id, fails="weights")
+    publish.publish(theirs, published, [run.id[:6]])
+    assert Store("outputs").find(run.id).weights.read_bytes() == run.folder.weights.read_bytes()
+
+
+def test_a_run_on_private_data_is_not_published(repro, tiny):
+    repro("train", *tiny)
+    with pytest.raises(UserError, match="data that others do not have"):
+        publish.publish(Store("outputs"), Store("public"), Store("outputs").ids())
+    assert not Path("public").exists()
