@@ -15,7 +15,7 @@ claims:  # [paper] digitised
   - {id: figure10_maxout, kind: band, text: Maxout units cross 0 about equally in both directions, arm: maxout, measure: sign_changes/mean_up, other: {arm: maxout, measure: sign_changes/mean_down}, paper: 1.16, band: equal, unit: number}
 figures:
   figure10:
-    caption: How often first-layer units change sign. The paper's lines join its means over epochs 20 to 29, 20 to 100 and 91 to 100.
+    caption: How often first-layer units change sign; the first epochs lie above the axis. The paper's lines join its means over epochs 20 to 29, 20 to 100 and 91 to 100.
     panels:
       - kind: lines
         title: Maxout

@@ -55,5 +55,8 @@ figures:
           - {arm: rectifier_equal, label: "Pooled rectifier, test", colour: 1}
           - {arm: rectifier_equal, label: "Pooled rectifier, training", colour: 1, y: clean_error/lowest, style: dashed}
 budgets:
-  quick: {seeds: 1}
+  quick:
+    note: At this budget each net has 40 epochs, in which the deep ones are far from done.
+    seeds: 1
+    overrides: [trainer.max_epochs=40, probes.clean_error.examples=5000]
   smoke: {seeds: 1}

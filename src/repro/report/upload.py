@@ -1,6 +1,9 @@
 """A study's table, figures and verdicts, as one W&B run beside its training runs."""
 
 import logging
+from pathlib import Path
+
+from PIL import Image, ImageOps
 
 from repro.errors import describe
 from repro.report.figures import figure_names
@@ -44,7 +47,8 @@ def log_study(findings: Findings, store: Store, settings: Wandb) -> bool:
                 )
             paths = (store.root / f"report/figures/{stem}.png" for stem in figure_names(findings))
             if pictures := [path for path in paths if path.exists()]:
-                run.log({FIGURES: [wandb.Image(str(path), caption=path.stem) for path in pictures]})
+                padded = zip(pictures, _at_one_size(pictures), strict=True)
+                run.log({FIGURES: [wandb.Image(image, caption=p.stem) for p, image in padded]})
             run.summary.update({f"verdict/{j.claim.id}": j.verdict for j in findings.judgements})
         finally:
             mirror.finish(run)
@@ -52,3 +56,10 @@ def log_study(findings: Findings, store: Store, settings: Wandb) -> bool:
     except Exception as error:
         log.warning("W&B failed (%s). The report is safe in its folder.", describe(error))
         return False
+
+
+def _at_one_size(paths: list[Path]) -> list[Image.Image]:
+    """W&B shows a list of pictures at the size of the first."""
+    images = [Image.open(path).convert("RGB") for path in paths]
+    size = max(image.width for image in images), max(image.height for image in images)
+    return [ImageOps.pad(image, size, color="white") for image in images]

@@ -34,7 +34,8 @@ def difference_of_units(pieces: int, steps: int = 2000) -> Values:
     def target(x: Tensor) -> Tensor:
         return torch.sin(1.5 * math.pi * x)
 
-    h1, h2, x = _spread_unit(pieces, 10), _spread_unit(pieces, 10), _inputs()
+    bend = min(pieces - 1, 10)  # few pieces would start too far apart to meet the target
+    h1, h2, x = _spread_unit(pieces, bend), _spread_unit(pieces, bend), _inputs()
     parameters = [*h1.parameters(), *h2.parameters()]
     minimise(lambda: (h1(x) - h2(x) - target(x)).square().mean(), parameters, steps, lr=0.01)
     first, second = h1(SHOWN), h2(SHOWN)
