@@ -13,7 +13,9 @@ from repro.cli.paths import CONF
 pytestmark = pytest.mark.slow
 
 
-@pytest.mark.parametrize("page", ["config", "data", "sweeps", "python", "extending", "studies", "techniques"])
+@pytest.mark.parametrize(
+    "page", ["config", "data", "sweeps", "python", "extending", "studies", "techniques"]
+)
 def test_the_examples_run(repro, page):
     blocks = re.findall(
         r"```(\w+)\n(.*?)```", (ROOT / f"docs/{page}.md").read_text("utf-8"), re.DOTALL

@@ -28,7 +28,7 @@ STUDY = Study.parse(
 
 
 def samples(study, changes=(), **arms):
-    """An outcome is an error in percent, a status, or measures by name; or a list of such points."""
+    """An outcome is an error in percent, a status, or measures by name; or a list of points."""
     found = []
     for arm, seeds in arms.items():
         for seed, points in enumerate(seeds):

@@ -45,11 +45,13 @@ def say_cost(jobs: list[Job], on_cluster: bool) -> None:
     for kind, job in {_kind(job): job for job in todo}.items():
         data = _data(job)
         seconds += images[kind] / measure_speed(job.settled, data.shape, len(data.classes))
+    starts = f", and a second or two to start each of {len(todo)} runs"
     log.info(
-        "This takes about %s on this machine: %s at %s a second. Ctrl-C saves%s.",
+        "This takes about %s on this machine: %s at %s a second%s. Ctrl-C saves%s.",
         duration(seconds),
         amount,
         f"{sum(left) / seconds:,.0f}",
+        starts if len(todo) > max(10, seconds / 10) else "",
         "" if all(job.settled.trainer.max_epochs for job in todo) else "; budget=quick costs less",
     )
 

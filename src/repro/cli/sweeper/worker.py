@@ -140,9 +140,8 @@ def _processes() -> Any:
     if sys.platform != "linux":
         return multiprocessing.get_context("spawn")
     context = multiprocessing.get_context("forkserver")  # imports once, not once for each job
-    context.set_forkserver_preload(
-        ["joblib", "repro.training.job", "repro.cli.sweeper.worker", "wandb"]
-    )
+    late = ["joblib", "wandb", "torch._dynamo"]  # the first optimizer that is built imports that
+    context.set_forkserver_preload(["repro.training.job", "repro.cli.sweeper.worker", *late])
     return context
 
 
