@@ -69,3 +69,10 @@ def test_windows_and_flips_are_all_there_and_equally_likely():
     drawn = WindowAndFlip(pad=2)(image.expand(10_000, -1, -1, -1))
     counts = (drawn[:, None] == possible).flatten(2).all(2).sum(0)
     assert counts.sum() == 10_000 and counts.min() > 150 and counts.max() < 250  # 200 +- 14
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_cap_is_met_exactly_and_every_class_keeps_its_share(seed):
+    y = np.random.RandomState(seed).randint(10, size=3000)
+    capped = at_most(np.arange(len(y)), 500, y)
+    assert len(capped) == 500 and (abs(np.bincount(y[capped]) - np.bincount(y) / 6) < 1).all()

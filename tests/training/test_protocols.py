@@ -12,6 +12,7 @@ from repro.data.examples import Examples
 from repro.kernels.dense_step import DenseStack
 from repro.nn.network import Network
 from repro.training import job
+from repro.training.loop import in_batches
 from repro.training.setup import load_images, set_up
 from repro.training.step import Step
 
@@ -44,6 +45,16 @@ def test_holdout_stops_after_its_patience_and_keeps_the_earliest_best(config):
     assert result["valid_error"] == min(errors) < 0.2
     cut_there, _ = train(config("protocol=holdout", f"trainer.max_epochs={best}"))
     assert cut_there["weights_sha256"] == result["weights_sha256"]
+
+
+@pytest.mark.parametrize(
+    ("count", "size", "last"),
+    [(5001, 100, [51, 50]), (125, 100, [100, 25]), (40_000, 128, [128, 64]), (3, 100, [3])],
+)
+def test_a_last_batch_of_a_few_examples_is_evened_out(count, size, last):
+    batches = in_batches(torch.arange(count), size)
+    assert [len(batch) for batch in batches[-2:]] == last and len(batches) == -(-count // size)
+    assert torch.cat(batches).tolist() == list(range(count))
 
 
 def test_each_epoch_is_a_new_order_with_its_short_batch(config, updates):

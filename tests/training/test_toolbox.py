@@ -201,7 +201,7 @@ def test_any_combination_trains_or_is_refused_with_a_reason(seed):
         "architecture.batch_norm_affine": [True, False],
         "architecture.depth": ["null", "null", 0, 1, 5],
         "optimizer.l2": [0, 1e-3],
-        "trainer.batch_size": [7, 29],  # which leaves a last batch of one
+        "trainer.batch_size": [1, 7, 29],
         "trainer.precision": ["fp32", "bf16"],
     }
     words += [f"{key}={draw.choice(values)}" for key, values in choices.items()]

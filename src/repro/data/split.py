@@ -37,13 +37,14 @@ def carve_test_set(
 
 
 def at_most(indices: np.ndarray, count: int | None, y: np.ndarray | None = None) -> np.ndarray:
-    """About `count` of `indices`. Given the labels, every class keeps its share and an example."""
+    """`count` of `indices`. Given the labels, every class keeps its share, and at least one."""
     if count is None or len(indices) <= count:
         return indices
     if y is None:
         return np.sort(np.random.RandomState(SEED).permutation(indices)[:count])
     labels = y[indices]
-    return indices[_draw(labels, np.bincount(labels) * count / len(labels), leave=0)]
+    ends = np.bincount(labels).cumsum() * count // len(labels)  # so that the shares add up
+    return indices[_draw(labels, np.diff(ends, prepend=0), leave=0)]
 
 
 def _draw(y: np.ndarray, counts: np.ndarray, leave: int = 1) -> np.ndarray:

@@ -11,6 +11,6 @@ class BatchNorm(nn.BatchNorm1d):
         flat = x.reshape(len(x), self.num_features, -1)
         if flat.numel() > self.num_features:
             return super().forward(flat).reshape(x.shape)
-        # An epoch's short last batch may be one example, which has no variance of its own.
+        # A batch may be one example, which has no variance of its own.
         averages = self.running_mean, self.running_var
         return F.batch_norm(flat, *averages, self.weight, self.bias, eps=self.eps).reshape(x.shape)

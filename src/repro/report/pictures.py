@@ -62,7 +62,12 @@ def draw_plane(axes: Axes, panel: Picture, samples: Samples) -> Rows:
         look: Any = {"color": COLOURS[number % len(COLOURS)], "marker": "os^Dv<>"[number % 7]}
         axes.plot(*np.array(path, float).T, markevery=[-1], markersize=5, label=name, **look)
         rows += [{"series": name, "x": x, "y": y, "n": step} for step, (x, y) in enumerate(path)]
-    axes.set(xlabel="x₁", ylabel="x₂", aspect="equal", xlim=(-reach, reach), ylim=(-reach, reach))
+    low, high = np.full(2, -reach), np.full(2, reach)
+    if paths:  # close in on them
+        steps = np.nan_to_num(np.array([step for path in paths.values() for step in path], float))
+        low, high = (steps.min(0) - 0.3).clip(low, high), (steps.max(0) + 0.3).clip(low, high)
+    axes.set(xlabel="x₁", ylabel="x₂", aspect="equal")
+    axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
     return rows
 
 

@@ -26,6 +26,17 @@ from repro.training.watch import Watch
 EVALUATION_BATCH = 250
 
 
+def in_batches(order: Tensor, size: int) -> list[Tensor]:
+    """The short last batch is kept. Under a quarter full, it shares evenly with the one before.
+
+    A full step on the mean of a few examples can undo the epoch. No recipe has so short a batch.
+    """
+    batches = list(order.split(size))
+    if len(batches) > 1 and 4 * len(batches[-1]) < size:
+        batches[-2:] = torch.cat(batches[-2:]).chunk(2)
+    return batches
+
+
 class Diverged(Exception):
     pass
 
@@ -158,7 +169,7 @@ class Trainer:
         at, seed, device = self.at, self.config.seed, self.setup.device
         epoch, started = at.epoch + 1, time.perf_counter()
         order = randomness.shuffled(phase.train, seed, phase.name, epoch)
-        batches = order.split(self.config.trainer.batch_size)  # the short last one is kept
+        batches = in_batches(order, self.config.trainer.batch_size)
         if at.batch == 0:
             randomness.reseed(seed, "training", phase.name, epoch)
         self.display.begin_epoch(phase, at.epoch, at.best_epoch, len(batches))
