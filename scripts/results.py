@@ -22,7 +22,7 @@ from repro.studies.sweep import saved_sweeps
 from repro.text import duration
 
 ROOT = Path(__file__).parents[1]
-HEADLINES = ("table1", "table2", "table3", "table4", "table5", "fast_recipes")
+HEADLINES = ("table1", "table2", "table3", "table4", "table5", "mnist_mlp_fast", "mnist_cnn_fast")
 IN_README = re.compile(r"(?<=<!-- scripts/results.py -->\n).*(?=<!-- end -->)", re.DOTALL)
 HEAD = """\
 # Results
@@ -66,7 +66,7 @@ def _headlines(studies: dict[str, Findings]) -> str:
         [judged.claim.text, *cells(judged)]
         for name in HEADLINES
         for judged in studies[name].judgements
-        if judged.claim.id == name or (name == "fast_recipes" and judged.claim.kind == "number")
+        if judged.claim.id == name
     ]
     verdicts = Counter(claim["verdict"] for claim in claims_of(studies))
     counts = ", ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common())

@@ -1,0 +1,2 @@
+defaults: [adam, _self_]
+lr: 0.002556  # [ours] by `repro search`

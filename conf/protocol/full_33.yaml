@@ -1,0 +1,2 @@
+kind: full
+epochs: 33  # [ours] under 2 million MNIST examples
