@@ -120,7 +120,10 @@ FP32_IDS = {
     "cifar10_small": "cb393992c5f4",
     "cifar100": "2b4696ced808",
     "mnist_cnn": "347efe011dc9",
+    "mnist_cnn_fast": "745af27896aa",
     "mnist_mlp": "5735f899fa54",
+    "mnist_mlp_fast": "6c25604f0707",
+    "mnist_tanh": "08cb77912ac0",
     "svhn": "6711a5d576ce",
 }
 BF16_IDS = {
