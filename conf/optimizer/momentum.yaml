@@ -1,3 +1,3 @@
 _target_: repro.optim.Momentum
-lr: 0.02       # [ours]
+lr: 0.04       # [ours]
 momentum: 0.9  # [ours]

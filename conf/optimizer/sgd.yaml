@@ -1,3 +1,3 @@
 _target_: torch.optim.SGD
-lr: 0.2  # [ours]
+lr: 0.4  # [ours]
 fused: true

@@ -10,6 +10,7 @@ overrides:
   - architecture.depth=6
   - init=normal
   - optimizer=sgd
+  - optimizer.lr=0.2
   - schedule=constant
   - trainer.max_epochs=3
   - trainer.max_examples=5000
