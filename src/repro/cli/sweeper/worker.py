@@ -74,7 +74,8 @@ class Task:
     def _supervise(self, index: int, seat: int) -> None:
         config, run_id, label = self.board.job(index)
         config = share_out(config, seat, self.board.workers, self.gpus, cores())
-        child = _processes().Process(target=self._in_child, args=(index, config, run_id, label))
+        job = index, config, run_id, label
+        child = _processes().Process(target=self._in_child, args=(dict(os.environ), *job))
         child.start()
         told = False
         while child.is_alive():
@@ -94,7 +95,11 @@ class Task:
             self.board.report(index, Outcome("failed", run_id, message))
             print(printable(f"{label}: failed. {message}"), flush=True)
 
-    def _in_child(self, index: int, config: RunConfig, run_id: str, label: str) -> None:
+    def _in_child(
+        self, environment: dict[str, str], index: int, config: RunConfig, run_id: str, label: str
+    ) -> None:
+        os.environ.clear()  # the fork server's is that of this process's first sweep
+        os.environ.update(environment)
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # until training starts; the parent tells us
         threading.Thread(target=_stop_with_parent, daemon=True).start()
         log_to_console(logging.INFO if self.board.workers == 1 else logging.WARNING)
