@@ -26,7 +26,7 @@ figures:
     caption: Validation and training error on CIFAR-10. The stars are the paper's best points.
     panels:
       - kind: lines
-        x: {label: Examples seen, measure: examples}
+        x: {label: Examples seen, measure: examples, log: true}
         y: {label: Error, measure: valid/error, percent: true}
         lines:
           - {arm: dropout, label: "Validation, dropout", paper: {x: [9240000], y: [0.1314]}}

@@ -134,11 +134,6 @@ def test_one_sweep_started_twice_at_once_trains_each_run_once(tiny, undisturbed)
     assert results() == undisturbed and max(times_trained().values()) == 1
 
 
-def is_pending(pid, number):
-    mask = re.search(r"ShdPnd:\s*(\w+)", Path(f"/proc/{pid}/status").read_text())[1]
-    return int(mask, 16) >> (number - 1) & 1
-
-
 @pytest.fixture
 def slurm(needs):
     needs("slurmctld", root=True)
@@ -157,13 +152,11 @@ def test_on_slurm_a_job_at_its_time_limit_saves_is_requeued_and_finishes(tiny, u
     process = start("train", *tiny, *LONG, *SWEEP, "hydra/launcher=submitit_slurm", env=slurm)
     pid = wait_for(mid_run)
     job = re.search(rb"\0SLURM_JOB_ID=(\d+)", Path(f"/proc/{pid}/environ").read_bytes())[1].decode()
-    # Hold the job still and bring its limit near, until Slurm's own warning is pending on it.
+    # Hold the job still and bring its limit near. Slurm wakes it along with the warning.
     os.kill(pid, signal.SIGSTOP)
     ask("scontrol", "update", f"JobId={job}", "TimeLimit=2")
-    wait_for(lambda: is_pending(pid, signal.SIGUSR2))
-    ask("scontrol", "update", f"JobId={job}", "TimeLimit=60")
-    os.kill(pid, signal.SIGCONT)
     wait_for(lambda: "Restarts=1" in ask("scontrol", "show", "job", job))
+    ask("scontrol", "update", f"JobId={job}", "TimeLimit=60")
     assert "4 completed." in finish(process)
     assert any("Resuming" in run.folder.log.read_text() for run in Store("outputs").runs())
     assert results() == undisturbed and max(times_trained().values()) == 1
