@@ -21,7 +21,10 @@ def test_the_generated_files_are_up_to_date():
 
 
 def test_the_published_results_are_small_and_name_no_machine():
-    files = [p for p in results.published().root.rglob("*.*") if "report" not in p.parts]
+    root = results.published().root  # in which a user may have written a report, or exported a run
+    files = [
+        p for p in root.rglob("*.*") if root / "report" not in p.parents and p.suffix != ".pt2"
+    ]
     assert 0 < sum(path.stat().st_size for path in files) < 20e6
     texts = {path: path.read_text("utf-8") for path in files if path.suffix not in (".pt", ".png")}
     assert [path for path, text in texts.items() if re.search(r"[\s=\"']/\w+/", text)] == []

@@ -4,12 +4,13 @@ from typing import Any
 
 from matplotlib import rc_context
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from repro.errors import UserError
+from repro.report.axis import label_axis
 from repro.report.drawing import COLOURS, GREY, STYLE, Drawing
 from repro.report.verdicts import Findings
 from repro.runs.store import Store
+from repro.studies.figures import Axis
 
 PARTS = ("train", "valid", "former_valid")
 
@@ -31,7 +32,7 @@ def learning_curves(findings: Findings, store: Store) -> Drawing | None:
         return None
 
     phases = list({point[2]: None for point in points})
-    figure = Figure(figsize=(7.5, 3.2), layout="constrained")
+    figure = Figure(figsize=(7.5, 3.5), layout="constrained")
     panels = dict(
         zip(phases, figure.subplots(1, len(phases), sharey=True, squeeze=False)[0], strict=True)
     )
@@ -44,19 +45,16 @@ def learning_curves(findings: Findings, store: Store) -> Drawing | None:
         for name, values, style, shade in (
             (f"{label}: validation", valid, "-", colour),
             (f"{label}: former validation", former, ":", colour),
-            ("training, with dropout", train, "--", GREY),
+            ("Training, with dropout", train, "--", GREY),
         ):
             if values[0] is not None:
                 (legend[name],) = panels[phase].plot(epochs, values, style, color=shade, alpha=0.8)
     for phase, panel in panels.items():
-        panel.set(title=f"Phase: {phase}", xlabel="Epoch")
-        panel.set_yscale("log", nonpositive="mask")
-        panel.xaxis.set_major_locator(MaxNLocator(integer=True, nbins=6))
-        panel.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-        panel.yaxis.set_major_formatter(FuncFormatter(lambda y, _: f"{100 * y:g}"))
-        panel.yaxis.set_minor_formatter(NullFormatter())
-    panels[phases[0]].set_ylabel("Error (%)")
-    figure.legend(legend.values(), legend.keys(), loc="outside lower center", ncols=3)
+        panel.set_title(f"Phase: {phase}")
+        label_axis(panel, "x", Axis(label="Epoch"), [point[3] for point in points])
+    errors = [error for point in points for error in point[4:]]
+    label_axis(panels[phases[0]], "y", Axis(label="Error", percent=True, log=True), errors)
+    figure.legend(legend.values(), legend.keys(), loc="outside lower center", ncols=2)
     header = ("arm", "seed", "phase", "epoch", "train_error", "valid_error", "former_valid_error")
     caption = "Learning curves, one line for each seed."
     return Drawing(f"{findings.plan.name}_curves", caption, figure, header, points)

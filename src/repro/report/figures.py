@@ -14,6 +14,7 @@ from repro.report.verdicts import Findings
 from repro.runs.store import Store
 from repro.studies import figures as specs
 
+INDICATIVE = "Indicative: not the study's own recipe"
 WIDTH = 7.5  # inches
 HEADER = ("panel", "series", "x", "y", "low", "high", "n", "value")
 DRAW: dict[str, Any] = {
@@ -34,7 +35,10 @@ def draw(findings: Findings, store: Store) -> list[Drawing]:
         drawings = [_draw(name, spec, findings.samples) for name, spec in figures.items()]
     else:
         drawings = [learning_curves(findings, store)]
-    return [drawing for drawing in drawings if drawing]
+    drawn = [drawing for drawing in drawings if drawing]
+    for drawing in drawn if findings.plan.changes else ():  # a picture travels without its page
+        drawing.figure.suptitle(INDICATIVE, x=0.995, ha="right", fontsize=7)
+    return drawn
 
 
 @rc_context(STYLE)
@@ -69,6 +73,4 @@ def _draw(name: str, spec: specs.Figure, samples: Samples) -> Drawing | None:
     caption = spec.caption
     if any(row[HEADER.index("low")] != row[HEADER.index("high")] for row in rows):
         caption += " Means over seeds, with their range."
-    if samples.plan.changes:  # the picture travels without its page
-        figure.suptitle("Indicative: not the study's own recipe", x=0.995, ha="right", fontsize=7)
     return Drawing(name, caption, figure, HEADER, rows)

@@ -6,11 +6,12 @@ from collections import defaultdict
 from typing import Any
 
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
+from repro.report.axis import label_axis
 from repro.report.drawing import COLOURS, GREY
-from repro.report.samples import Sample, Samples, is_number
-from repro.studies.figures import Axis, Dots, Line, Lines
+from repro.report.samples import Sample, Samples
+from repro.runs.schema import is_number
+from repro.studies.figures import Dots, Line, Lines
 
 PAPER = "The paper"
 MARKERS = "os^Dv<>"  # so that lines differ in more than colour
@@ -40,8 +41,8 @@ def draw_lines(axes: Axes, panel: Lines, samples: Samples) -> Rows:
             rows += [row | {"series": key} for row in drawn]
     if not any(row.get("n") for row in rows):
         return []
-    _label(axes, "x", panel.x, [row["x"] for row in rows])
-    _label(axes, "y", panel.y, [row["y"] for row in rows])
+    label_axis(axes, "x", panel.x, [row["x"] for row in rows])
+    label_axis(axes, "y", panel.y, [row["y"] for row in rows])
     return rows
 
 
@@ -120,8 +121,9 @@ def draw_dots(axes: Axes, panel: Dots, samples: Samples) -> Rows:
     for place, dot in enumerate(panel.dots):
         colour = _colour(list(samples.plan.study.arms).index(dot.arm))
         if dot.paper is not None:
-            look: Any = {"markersize": 20, "markeredgewidth": 4, "alpha": 2 * FAINT}
-            axes.plot(dot.paper, place, "|", color=GREY, label=PAPER, **look)
+            look: Any = {"color": GREY, "markeredgewidth": 4, "alpha": 2 * FAINT}
+            axes.plot(dot.paper, place, "|", markersize=20, **look)
+            axes.plot([], [], "|", markersize=8, label=PAPER, **look)
             rows.append({"series": f"{dot.label} (paper)", "x": dot.paper})
         if values := list(filter(is_number, samples.values(dot).values())):
             mean, low, high = statistics.fmean(values), min(values), max(values)
@@ -133,33 +135,9 @@ def draw_dots(axes: Axes, panel: Dots, samples: Samples) -> Rows:
             )
     axes.set_yticks(range(len(panel.dots)), [dot.label for dot in panel.dots])
     axes.set_ylim(len(panel.dots) - 0.5, -0.5)
-    _label(axes, "x", panel.x, [row["x"] for row in rows])
+    label_axis(axes, "x", panel.x, [row["x"] for row in rows])
     return rows if any("n" in row for row in rows) else []
 
 
 def _colour(index: int | str) -> str:
     return COLOURS[index % len(COLOURS)] if isinstance(index, int) else GREY
-
-
-def _label(axes: Axes, which: str, spec: Axis, drawn: list[float | None]) -> None:
-    axis, scale = getattr(axes, f"{which}axis"), 100 if spec.percent else 1
-    values = [value for value in drawn if value is not None]
-    axis.set_label_text(spec.label + " (%)" * spec.percent)
-    if spec.log and (positive := [value for value in values if value > 0]):
-        getattr(axes, f"set_{which}scale")("log")
-        span = max(positive) / min(positive)
-        subs = (1, 1.5, 2, 3, 4, 5, 7) if span < 6 else (1, 2, 5) if span < 200 else (1,)
-        axis.set_major_locator(LogLocator(subs=subs, numticks=8 if subs == (1,) else 99))
-        axis.set_minor_formatter(NullFormatter())
-    elif all(value == round(value) for value in values) and not spec.percent:
-        axis.set_major_locator(MaxNLocator(7, steps=(1, 2, 5, 10), integer=True))
-    axis.set_major_formatter(FuncFormatter(lambda value, _: _tick(scale * value)))
-    if spec.limits:
-        axes.set(**{f"{which}lim": spec.limits})
-
-
-def _tick(value: float) -> str:
-    for size, suffix in ((1e6, "M"), (1e3, "k")):
-        if 1e4 <= abs(value) < 1e9 and abs(value) >= size:
-            return f"{value / size:g}{suffix}"
-    return f"{value:g}".replace("e-0", "e-").replace("-", "−")

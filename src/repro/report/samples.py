@@ -10,6 +10,7 @@ from repro.errors import UserError
 from repro.runs.architecture import Architecture
 from repro.runs.folder import FINISHED
 from repro.runs.measurement import Measurement
+from repro.runs.schema import is_number
 from repro.runs.store import Run, Store
 from repro.studies.claims import Pick
 from repro.studies.plan import Plan, Slot
@@ -122,7 +123,3 @@ class Samples:
 
 def _is_under(value: Any, bar: float) -> bool:
     return is_number(value) and value < bar
-
-
-def is_number(value: Any) -> bool:
-    return type(value) in (int, float)

@@ -3,9 +3,10 @@
 from typing import Any
 
 from repro.report.formats import Table
-from repro.report.samples import Samples, is_number
+from repro.report.samples import Samples
 from repro.report.statistics import Estimate, range_text, value_text
 from repro.report.verdicts import Findings, Judgement
+from repro.runs.schema import is_number
 from repro.studies.spec import Column, TableRow
 from repro.text import percent
 

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from repro.errors import suggest
-from repro.report.samples import Samples, is_number
+from repro.report.samples import Samples
 from repro.report.statistics import Estimate, Range, range_text, tolerance, value_text
+from repro.runs.schema import is_number
 from repro.runs.store import Store
 from repro.studies.claims import Claim
 from repro.studies.plan import Plan

@@ -5,10 +5,10 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from repro.runs.architecture import Architecture
-from repro.runs.schema import Count, NonNegative, Positive, Probability, Section, Target
+from repro.runs.schema import Count, NonNegative, Positive, Probability, Section, Target, is_number
 
 # YAML and Hydra read a folder or tag called 2024 as a number.
-Text = Annotated[str, BeforeValidator(lambda v: str(v) if type(v) in (int, float) else v)]
+Text = Annotated[str, BeforeValidator(lambda v: str(v) if is_number(v) else v)]
 
 
 class Split(Section):

@@ -7,6 +7,7 @@ from typing import Any
 
 from repro.files import write_file
 from repro.runs.folder import FORMAT, NewerFormat, Unreadable
+from repro.runs.schema import is_number
 
 
 @dataclass(frozen=True)
@@ -45,4 +46,4 @@ class Measurement:
 
     @property
     def numbers(self) -> dict[str, float]:
-        return {key: value for key, value in self.values.items() if type(value) in (int, float)}
+        return {key: value for key, value in self.values.items() if is_number(value)}

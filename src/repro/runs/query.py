@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from repro.errors import UserError, suggest
+from repro.runs.schema import is_number
 from repro.runs.store import Run, Store
 
 _TEST = re.compile(r"([\w./]+)\s*(!=|<=|>=|==|=|<|>)\s*(.*)", re.DOTALL)
@@ -38,7 +39,7 @@ def sort(runs: list[Run], key: str, reverse: bool = False) -> list[Run]:
     _require_known(key, runs)
     valued = [(fields(run).get(key), run) for run in runs]
     present = [pair for pair in valued if pair[0] is not None]
-    present.sort(key=lambda p: (0, p[0]) if _is_number(p[0]) else (1, str(p[0])), reverse=reverse)
+    present.sort(key=lambda p: (0, p[0]) if is_number(p[0]) else (1, str(p[0])), reverse=reverse)
     return [run for _, run in present] + [run for value, run in valued if value is None]
 
 
@@ -46,12 +47,12 @@ def _predicate(key: str, comparison: str, text: str) -> Callable[[Any], bool]:
     if order := _ORDERS.get(comparison):
         if (bound := _number(text)) is None:
             raise UserError(f"{key}{comparison}{text}: needs a number, such as 0.02 or 2%.")
-        return lambda value: _is_number(value) and order(value, bound)
+        return lambda value: is_number(value) and order(value, bound)
 
     def equal(value: Any, wanted: str) -> bool:
         if isinstance(value, list):
             return any(equal(item, wanted) for item in value)
-        if _is_number(value):
+        if is_number(value):
             return bool(value == _number(wanted))
         return wanted == (value if isinstance(value, str) else json.dumps(value))
 
@@ -63,10 +64,6 @@ def _predicate(key: str, comparison: str, text: str) -> Callable[[Any], bool]:
 def _require_known(key: str, runs: list[Run]) -> None:
     if runs and not any(key in fields(run) for run in runs):
         raise UserError(f"{key}: no run has this key. {suggest(key, fields(runs[0]))}")
-
-
-def _is_number(value: Any) -> bool:
-    return type(value) in (int, float)
 
 
 def _number(text: str) -> float | None:

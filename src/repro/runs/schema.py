@@ -55,6 +55,10 @@ class Target(Section):
         return {"_target_": self.target, **(self.model_extra or {})}
 
 
+def is_number(value: Any) -> bool:
+    return type(value) in (int, float)  # and not bool
+
+
 def normalise(value: Any) -> Any:
     """Leave nulls out and write 1.0 as 1, so that equal settings look equal."""
     if isinstance(value, Mapping):

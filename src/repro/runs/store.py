@@ -5,14 +5,16 @@ import logging
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from repro.errors import UserError
 from repro.runs.config import run_name
 from repro.runs.folder import RunFolder
-from repro.runs.schema import flatten
+from repro.runs.schema import Section, flatten
 
 log = logging.getLogger(__name__)
+
+Record = TypeVar("Record", bound=Section)
 
 
 @dataclass
@@ -107,6 +109,16 @@ class Store:
             except (OSError, ValueError) as error:
                 self.skip(f"{path} is damaged ({error}).")
         return records
+
+    def parsed(self, kind: str, model: type[Record]) -> list[Record]:
+        found = []
+        for path, values in self.records(kind).items():
+            try:
+                found.append(model.parse(values))
+            except UserError as error:
+                cause = str(error).splitlines()[0]
+                self.skip(f"{path} is damaged or from a later release ({cause})")
+        return found
 
     def skip(self, reason: str) -> None:
         if reason not in self.skipped:

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from repro.errors import UserError
 from repro.files import write_json
 from repro.runs.folder import FINISHED, FORMAT
 from repro.runs.identity import digest
@@ -47,14 +46,7 @@ class Plan(Section):
 
 
 def saved_plans(store: Store) -> dict[str, Plan]:
-    plans = {}
-    for path, values in store.records("studies").items():
-        try:
-            plan = Plan.parse(values)
-            plans[plan.name] = plan
-        except UserError as error:
-            store.skip(f"{path} is damaged or from a later release ({str(error).splitlines()[0]})")
-    return plans
+    return {plan.name: plan for plan in store.parsed("studies", Plan)}
 
 
 def differences(own: dict[str, Any], actual: dict[str, Any]) -> list[str]:

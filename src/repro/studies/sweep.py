@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from repro.errors import UserError
 from repro.files import write_json
 from repro.runs.folder import FORMAT
 from repro.runs.schema import Section
@@ -27,10 +26,4 @@ class Sweep(Section):
 
 
 def saved_sweeps(store: Store) -> list[Sweep]:
-    sweeps = []
-    for path, values in store.records("sweeps").items():
-        try:
-            sweeps.append(Sweep.parse(values))
-        except UserError as error:
-            store.skip(f"{path} is damaged or from a later release ({str(error).splitlines()[0]})")
-    return sweeps
+    return store.parsed("sweeps", Sweep)
