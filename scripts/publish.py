@@ -37,6 +37,21 @@ def publish(source: Store, target: Store, names: list[str]) -> None:
             if run.status != "completed":
                 raise UserError(f"Run {run.id} is {run.status}.")
             _run(run, target, "weights.pt", "evaluation.json")
+    _prune(target)
+
+
+def _prune(target: Store) -> None:
+    """Take out what a study needed only as it was published before."""
+    wanted = {i for plan in saved_plans(target).values() for slot in plan.slots for i in slot.ids}
+    wanted |= {point.id for sweep in saved_sweeps(target) for point in sweep.points}
+    if target.skipped:  # a record that cannot be read may want any of them
+        return
+    for folder in map(target.folder, set(target.ids()) - wanted):
+        if not folder.weights.exists():
+            shutil.rmtree(folder.path)
+    for path in target.records("toys"):
+        if path.stem not in wanted:
+            path.unlink()
 
 
 def _study(plan: Plan, source: Store, target: Store) -> None:

@@ -55,6 +55,17 @@ def test_published_runs_stand_beside_the_users_and_never_among_them(repro, tmp_p
     assert Store("outputs").find(run.id).weights.read_bytes() == run.folder.weights.read_bytes()
 
 
+def test_a_study_published_anew_takes_its_earlier_runs_with_it(repro):
+    mine, public = Store("outputs"), Store("public")
+    for rate in (0.1, 0.2, 0.3):
+        repro(*STUDY, f"optimizer.lr={rate}")
+        (latest,) = [run.id for run in mine.runs() if run.config["optimizer"]["lr"] == rate]
+        if rate == 0.1:
+            publish.publish(mine, public, [named := latest])
+        publish.publish(mine, public, ["figure4"])
+    assert set(public.ids()) == {named, latest}
+
+
 def test_a_run_on_private_data_is_not_published(repro, tiny):
     repro("train", *tiny)
     with pytest.raises(UserError, match="data that others do not have"):
