@@ -102,6 +102,8 @@ def test_a_run_shows_all_of_itself_and_its_name_stays_text(page, outputs):
         "optimizer.lr",
     ):
         assert text in dialog.inner_text()
+    spilt = "cells => cells.filter(c => c.scrollWidth > c.clientWidth).map(c => c.innerText)"
+    assert dialog.locator("th, td").evaluate_all(spilt) == []
     counts = [
         int(title.split(": ")[1])
         for title in dialog.locator(".confusion title").all_text_contents()
