@@ -8,6 +8,7 @@ Words choose runs: the start of an id, or a test of any setting, preset or resul
 """
 
 import argparse
+import gc
 import json
 from typing import Any
 
@@ -46,6 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    gc.set_threshold(100_000)  # configs are many small objects, and none of them is garbage
     store, words = take_store(args.words)
     runs = sort(select(store, words), args.sort or "name", args.reverse)
     if not runs and args.format == "text":
