@@ -1,5 +1,2 @@
 # @package _global_
-# The whole protocol, on all the data.
-trainer:
-  max_epochs: null
-  max_examples: null
+# The whole protocol, on all the data. It sets nothing, so an experiment's own caps stand.

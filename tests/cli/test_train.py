@@ -144,6 +144,17 @@ def test_the_users_yaml_is_read_as_editors_save_it(repro, name, content):
     assert (shown["seed"], shown["name"], shown["protocol"]["kind"]) == (7, "Zoë", "full")
 
 
+@pytest.mark.parametrize(("words", "caps"), [([], (4, 500)), (["budget=smoke"], (2, 160))])
+def test_an_experiments_own_caps_stand_unless_a_budget_is_named(repro, words, caps):
+    Path("own/experiment").mkdir(parents=True)
+    Path("own/experiment/mine.yaml").write_text(
+        "# @package _global_\ntrainer: {max_epochs: 4, max_examples: 500}"
+    )
+    shown = repro("train", "--config-dir", "own", "experiment=mine", *words, "--show").out
+    trainer = yaml.safe_load(shown)["trainer"]
+    assert (trainer["max_epochs"], trainer["max_examples"]) == caps
+
+
 @pytest.mark.parametrize(
     ("name", "text", "cause"), [("svhn", "a: 1", "a shipped option"), ("x", "a: [", "is not YAML")]
 )
