@@ -134,6 +134,9 @@ RECIPE = (
     ("name", "content"),
     [
         ("mine.yaml", RECIPE.encode("utf-8-sig")),
+        ("mine.yaml", f"# A title\n{RECIPE}".encode()),
+        ("mine.yaml", f"---\n{RECIPE}".encode()),
+        ("mine.yaml", RECIPE.removeprefix("# @package _global_\n").encode()),
         ("mine.yml", RECIPE.replace("\n", "\r\n").encode()),
     ],
 )

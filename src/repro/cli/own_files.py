@@ -1,6 +1,7 @@
 """The user's own folder of options and modules."""
 
 import argparse
+import re
 import sys
 from pathlib import Path
 
@@ -41,9 +42,17 @@ def plain_copy(config_dir: Path) -> Path:
                 raise UserError(
                     f"{path}: a shipped option has this name, and would win. Rename it."
                 )
-            texts[str(name)] = text
+            texts[str(name)] = _package_first(text, group)
     copy = cache_dir() / "options" / digest(texts)  # where a cluster's nodes can see it too
     copy.mkdir(parents=True, exist_ok=True)
     for file, text in texts.items():
         write_file(copy / file, text)
     return copy.resolve()
+
+
+def _package_first(text: str, group: str) -> str:
+    """Hydra reads `# @package` only above all other comments. Recipes need it, so it is implied."""
+    line = re.search(r"^# *@package .*", text, re.MULTILINE)
+    if line:
+        return f"{line[0]}\n{text}" if line.start() else text
+    return f"# @package _global_\n{text}" if group in ("experiment", "budget") else text
