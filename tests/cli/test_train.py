@@ -159,7 +159,8 @@ def test_an_experiments_own_caps_stand_unless_a_budget_is_named(repro, words, ca
 
 
 @pytest.mark.parametrize(
-    ("name", "text", "cause"), [("svhn", "a: 1", "a shipped option"), ("x", "a: [", "is not YAML")]
+    ("name", "text", "cause"),
+    [("svhn", "a: 1", "a shipped option"), ("x", "a: [", "is not YAML"), ("x", "", "is empty")],
 )
 def test_a_file_that_would_be_ignored_or_misread_is_named(repro, name, text, cause):
     Path("own/experiment").mkdir(parents=True)

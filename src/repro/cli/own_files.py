@@ -35,9 +35,11 @@ def plain_copy(config_dir: Path) -> Path:
             name = path.relative_to(config_dir).with_suffix(".yaml")
             try:
                 text = path.read_text(encoding="utf-8-sig")
-                yaml.safe_load(text)
+                values = yaml.safe_load(text)
             except (yaml.YAMLError, UnicodeError) as error:
                 raise UserError(f"{path}: is not YAML in UTF-8. {error}") from error
+            if values is None and group == "experiment":
+                raise UserError(f"{path}: is empty. Give it the keys that it changes.")
             if (CONF / name).exists() and (CONF / name).read_text(encoding="utf-8") != text:
                 raise UserError(
                     f"{path}: a shipped option has this name, and would win. Rename it."
