@@ -56,7 +56,7 @@ figures:
           - {arm: rectifier_equal, label: "Pooled rectifier, training", colour: 1, y: clean_error/lowest, style: dashed}
 budgets:
   quick:
-    note: At this budget each net has 40 epochs, in which the deep ones are far from done.
+    note: At this budget each net has 40 epochs, in which the deep ones are far from done, and those of three layers have barely left their flat start from a range of 0.005.
     seeds: 1
     overrides: [trainer.max_epochs=40, probes.clean_error.examples=5000]
   smoke: {seeds: 1}
