@@ -50,7 +50,8 @@ class Source:
 
 def entries(folder: Path) -> list[Path]:
     """What a folder holds, less what operating systems and editors leave in it."""
-    return sorted(path for path in folder.iterdir() if not _LITTER.fullmatch(path.name))
+    paths = (path for path in folder.iterdir() if not _LITTER.fullmatch(path.name))
+    return sorted(paths, key=lambda path: path.name)  # whole paths compare slowly
 
 
 def folders_below(root: Path, depth: int = DEPTH) -> Iterator[Path]:
