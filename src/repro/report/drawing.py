@@ -14,6 +14,7 @@ from repro.report.formats import to_csv
 
 # Okabe and Ito's colours, which stay apart for the colour-blind.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+MARKERS = "os^Dv<>"  # so that lines differ in more than colour
 GREY = "#888888"
 STYLE: Any = {
     "font.size": 9,

@@ -8,13 +8,12 @@ from typing import Any
 from matplotlib.axes import Axes
 
 from repro.report.axis import label_axis
-from repro.report.drawing import COLOURS, GREY
+from repro.report.drawing import COLOURS, GREY, MARKERS
 from repro.report.samples import Sample, Samples
 from repro.runs.schema import is_number
 from repro.studies.figures import Dots, Line, Lines
 
 PAPER = "The paper"
-MARKERS = "os^Dv<>"  # so that lines differ in more than colour
 MOST_MARKED = 16  # points on a line
 FAINT = 0.35
 

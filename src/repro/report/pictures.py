@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 
-from repro.report.drawing import COLOURS
+from repro.report.drawing import COLOURS, MARKERS
 from repro.report.panels import Rows
 from repro.report.samples import Samples
 from repro.studies.figures import Picture
@@ -59,7 +59,10 @@ def draw_plane(axes: Axes, panel: Picture, samples: Samples) -> Rows:
 
     paths = {k.removeprefix("path/"): v for k, v in values.items() if k.startswith("path/")}
     for number, (name, path) in enumerate(paths.items()):
-        look: Any = {"color": COLOURS[number % len(COLOURS)], "marker": "os^Dv<>"[number % 7]}
+        look: Any = {
+            "color": COLOURS[number % len(COLOURS)],
+            "marker": MARKERS[number % len(MARKERS)],
+        }
         axes.plot(*np.array(path, float).T, markevery=[-1], markersize=5, label=name, **look)
         rows += [{"series": name, "x": x, "y": y, "n": step} for step, (x, y) in enumerate(path)]
     low, high = np.full(2, -reach), np.full(2, reach)
