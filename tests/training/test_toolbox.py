@@ -135,8 +135,9 @@ def test_an_optimizers_defaults_train_the_papers_mlp(repro, name):
     words = "schedule=step", "protocol=holdout", "trainer.max_epochs=15"
     repro("train", f"optimizer={name}", *words, "trainer.score_test=false")
     assert only_run().result["valid_error"] < 0.15
-    # From the paper's tiny weights the first epochs may well be flat, but nothing else is amiss.
-    assert all(advice.startswith("A poor start") for advice in only_run().result["advice"])
+    # Without a rate for each weight, the first epochs from the paper's tiny weights are flat.
+    allowed = ("A poor start",) if name in ("sgd", "momentum", "nesterov") else ()
+    assert [line for line in only_run().result["advice"] if not line.startswith(allowed)] == []
 
 
 @pytest.mark.parametrize(
