@@ -8,20 +8,23 @@ import torch.nn.functional as F
 from helpers import only_run
 
 from repro.cli.compose import Composer
+from repro.data import mnist_sample
 from repro.training import vitals
 from repro.training.advice import advise
 from repro.training.build import build_network
 
 CHANCE = math.log(10)
+DIGITS = torch.tensor(mnist_sample().x_train[:16]).view(16, 1, 28, 28) / 255
+WHITENED = 0.55 * torch.randn(16, 3, 32, 32, generator=torch.Generator().manual_seed(0))
 
 
-def advice(losses, train=0.02, valid=0.02, valid_losses=None, words=()):
+def advice(losses, train=0.02, valid=0.02, valid_losses=None, words=(), x=DIGITS):
     rows = [
         {"phase": "holdout", "train/loss": loss, "train/error": train}
         | {"valid/loss": valid_loss, "valid/error": valid}
         for loss, valid_loss in zip(losses, valid_losses or losses, strict=True)
     ]
-    return "".join(advise(Composer().config(list(words)), rows, 10))
+    return "".join(advise(Composer().config(list(words)), rows, x, 10))
 
 
 @pytest.mark.parametrize(
@@ -30,7 +33,13 @@ def advice(losses, train=0.02, valid=0.02, valid_losses=None, words=()):
         (lambda: advice([5, 40]), "Too high a rate", "optimizer.lr=0.01"),
         (lambda: advice([1, 0.3, 1.2]), "Too high a rate", "optimizer.lr=0.01"),
         (lambda: advice([CHANCE] * 4 + [1, 0.5]), "A poor start", "init.range=0.05"),
-        (lambda: advice([CHANCE] * 4, words=["init=normal"]), "A poor start", "init=xavier"),
+        (
+            lambda: advice([CHANCE] * 4, words=["init=normal"]),
+            "A poor start",
+            "init=uniform init.range=0.05",
+        ),
+        (lambda: advice([CHANCE] * 4, words=["init.range=0"]), "A poor start", "init.range=0.05"),
+        (lambda: advice([CHANCE] * 4, words=["init.range=0.05"]), "A poor start", "optimizer.lr=1"),
         (lambda: advice([CHANCE] * 4, words=["init=he"]), "A poor start", "optimizer.lr=1"),
         (
             lambda: advice([1, 0.1, 0.01], 0, 0.2, [1, 0.6, 0.9]),
@@ -42,12 +51,22 @@ def advice(losses, train=0.02, valid=0.02, valid_losses=None, words=()):
 )
 def test_a_symptom_is_named_with_an_override_that_works(said, diagnosis, override):
     assert said().startswith(diagnosis) and override in said()
-    Composer().config([override])
+    Composer().config(override.split())
+
+
+@pytest.mark.parametrize(
+    ("changes", "limit"), [("", 0.025), ("architecture.width=12 architecture.dropout=0.25", 0.05)]
+)
+def test_a_wider_net_is_told_to_start_smaller(changes, limit):
+    """From 0.05 the recipe explodes, and its narrow form of the quick studies learns."""
+    words = "experiment=cifar10_small", *changes.split()
+    assert advice([CHANCE] * 4, words=words, x=WHITENED).endswith(f"init.range={limit}.")
 
 
 def test_healthy_curves_get_no_warning():
     assert advice([2.1, 0.6, 0.3, 0.2]) == advice([2.2]) == advice([4, 1.9]) == ""
     assert advice([2, 1.5, 1.2, 1], 0.4, 0.4) == ""  # still learning
+    assert advice([2.32, 2.3, 2.27], 0.8, 0.8, words=["init.range=0.05"]) == ""  # under way
     paper = [CHANCE] * 12 + [
         2 * 0.99**epoch for epoch in range(300)
     ]  # the CIFAR recipe's flat start

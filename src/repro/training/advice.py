@@ -2,19 +2,25 @@
 
 import math
 
+from torch import Tensor
+
 from repro.runs.config import RunConfig
 from repro.runs.folder import Row
+from repro.training.start import larger_range
 
 FLAT = 0.02  # a loss within this share of another has not moved
 FEWEST_EPOCHS = 3  # from which anything but an explosion can be told
 
 
-def advise(config: RunConfig, rows: list[Row], classes: int) -> list[str]:
-    rows = [row for row in rows if row["phase"] == rows[0]["phase"]]
-    for symptom in (_too_high_a_rate, _poor_start, _fit):
-        if advice := symptom(config, rows, math.log(classes)):
-            return [advice]
-    return []
+def advise(config: RunConfig, rows: list[Row], x: Tensor, classes: int) -> list[str]:
+    """`x` is a few training examples, as the network takes them."""
+    rows, chance = [row for row in rows if row["phase"] == rows[0]["phase"]], math.log(classes)
+    advice = (
+        _too_high_a_rate(config, rows, chance)
+        or _poor_start(config, rows, x, classes)
+        or _fit(config, rows, chance)
+    )
+    return [advice] if advice else []
 
 
 def _too_high_a_rate(config: RunConfig, rows: list[Row], chance: float) -> str | None:
@@ -36,17 +42,18 @@ def _too_high_a_rate(config: RunConfig, rows: list[Row], chance: float) -> str |
     return None
 
 
-def _poor_start(config: RunConfig, rows: list[Row], chance: float) -> str | None:
-    flat = next(
-        (n for n, row in enumerate(rows) if row["train/loss"] < (1 - FLAT) * chance), len(rows)
-    )
+def _poor_start(config: RunConfig, rows: list[Row], x: Tensor, classes: int) -> str | None:
+    losses, moved = [row["train/loss"] for row in rows], (1 - FLAT) * math.log(classes)
+    flat = next((n for n, loss in enumerate(losses) if loss < moved), len(rows))
     if flat < max(FEWEST_EPOCHS, len(rows) / 5):  # the colour recipes take a dozen of hundreds
         return None
-    remedy = "init=xavier"
-    if config.init.spec().get("range", 1) < 0.05:
-        remedy = "init.range=0.05"  # from Xavier's weights the CIFAR recipes explode
-    elif config.init.target == "repro.nn.init.by_fan_in":
+    if limit := larger_range(config, x, classes):
+        is_uniform = config.init.target == "repro.nn.init.uniform"
+        remedy = f"{'' if is_uniform else 'init=uniform '}init.range={limit}"
+    elif flat == len(rows) and losses[-1] > (1 - FLAT / 4) * losses[-2]:
         remedy = f"optimizer.lr={config.optimizer.lr * 10:.3g}"
+    else:  # it started as large as is safe, and is on its way
+        return None
     return (
         f"A poor start: the loss stayed at chance for {flat} of {len(rows)} epochs. Try {remedy}."
     )
@@ -66,7 +73,8 @@ def _fit(config: RunConfig, rows: list[Row], chance: float) -> str | None:
             remedy = f"optimizer.l2={max(10 * config.optimizer.l2, 1e-4):.3g}, or more data"
         return f"Over-fitting: {errors}. Try {remedy}."
 
-    settled = rows[-1]["train/loss"] > (1 - FLAT) * rows[len(rows) * 2 // 3 - 1]["train/loss"]
+    earlier, last = rows[len(rows) * 2 // 3 - 1]["train/loss"], rows[-1]["train/loss"]
+    settled = (1 - FLAT) * earlier < last < (1 - FLAT) * chance
     if settled and valid > 0.15 and train > 0.8 * valid:
         first = config.architecture.expand({})[0].spec().get("units")
         remedy = f"architecture.width={2 * first}" if first else "a larger architecture"

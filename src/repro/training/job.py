@@ -30,6 +30,8 @@ from repro.training.watch import Watch
 
 log = logging.getLogger(__name__)
 
+ADVICE_EXAMPLES = 16
+
 
 def folder_of(config: RunConfig) -> RunFolder:
     return Store(config.output_dir).folder(run_id(config))
@@ -154,11 +156,12 @@ def _complete(trainer: Trainer) -> dict[str, Any]:
     classifier = Classifier(setup.preprocessing, trainer.network, setup.shape, setup.classes)
     classifier.save(trainer.folder)
     trainer.watch.write(trainer.folder)
+    x, _ = setup.examples[setup.train[:ADVICE_EXAMPLES]]
     return {
         "status": "completed",
         "test_error": score(config, trainer.folder) if config.trainer.score_test else None,
         "weights_sha256": checkpoint.sha256(checkpoint.weights_of(trainer.network)),
-        "advice": advise(config, trainer.rows, len(setup.classes)),
+        "advice": advise(config, trainer.rows, x, len(setup.classes)),
     }
 
 
