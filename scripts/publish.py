@@ -3,7 +3,7 @@
   python scripts/publish.py OUTPUT_DIR table1 search-3fa81c 5735f8
 
 Each name is a study, a sweep or search, or a run. A run that is named brings its weights.
-Logs, checkpoints and this machine's paths stay behind.
+Logs, checkpoints and this machine's paths stay behind, and the rows are made smaller.
 """
 
 import shlex
@@ -17,12 +17,14 @@ from repro.cli.overrides import is_for_hydra, key_of
 from repro.errors import UserError
 from repro.files import write_file
 from repro.runs.config import RunConfig
-from repro.runs.folder import FINISHED
+from repro.runs.folder import FINISHED, Row
 from repro.runs.store import Run, Store
 from repro.studies.plan import Plan, saved_plans
 from repro.studies.sweep import Sweep, saved_sweeps
 
 LOCAL = ("data_dir", "output_dir", "wandb.mode")
+DIGITS = 6  # which hold any error on up to 100,000 examples to the example
+READINGS_APART = 10
 
 
 def publish(source: Store, target: Store, names: list[str]) -> None:
@@ -84,9 +86,24 @@ def _run(run: Run, target: Store, *extras: str) -> None:
     folder.write_config(config.replace("wandb", mode="auto"))
     if "evaluation.json" in extras and config.origin.data == "mnist":  # whose licence allows it
         extras += ("mistakes.png",)
-    for name in ("metrics.jsonl", "result.json", *extras):
+    folder.write_rows(smaller(run.folder.rows()))
+    for name in ("result.json", *extras):
         if (run.folder / name).exists():
             write_file(folder / name, (run.folder / name).read_bytes())
+
+
+def smaller(rows: list[Row]) -> list[Row]:
+    """Every epoch, rounded, but only some of the layers' readings, which are half of a row."""
+    read = [n for n, row in enumerate(rows) if any(key.startswith("layers/") for key in row)]
+    kept = {*read[::READINGS_APART], *read[-1:]}
+    return [
+        {
+            key: float(f"{value:.{DIGITS}g}") if isinstance(value, float) else value
+            for key, value in row.items()
+            if n in kept or not key.startswith("layers/")
+        }
+        for n, row in enumerate(rows)
+    ]
 
 
 def _portable(words: list[str]) -> list[str]:

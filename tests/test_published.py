@@ -71,3 +71,12 @@ def test_a_run_on_private_data_is_not_published(repro, tiny):
     with pytest.raises(UserError, match="data that others do not have"):
         publish.publish(Store("outputs"), Store("public"), Store("outputs").ids())
     assert not Path("public").exists()
+
+
+def test_published_rows_keep_every_epoch_and_the_last_reading():
+    rows = [{"epoch": n, "momentum": None, "valid/error": 1 / 3} for n in range(1, 25)]
+    rows = [row | {"layers/y/dead": 0.5} for row in rows[:-1]] + rows[-1:]
+    smaller = publish.smaller(rows)
+    assert [row["epoch"] for row in smaller if "layers/y/dead" in row] == [1, 11, 21, 23]
+    assert smaller[-1] == {"epoch": 24, "momentum": None, "valid/error": 0.333333}
+    assert len(smaller) == 24
