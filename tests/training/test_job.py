@@ -155,3 +155,15 @@ def test_a_checkpoint_that_cannot_be_read_just_now_is_kept(config, wire, monkeyp
     monkeypatch.setattr(Path, "read_bytes", stale)
     assert job.train(settled)["message"] == "Stale file handle."
     assert all(path.exists() for path in job.folder_of(settled).checkpoints)
+
+
+@pytest.mark.parametrize(
+    ("precision", "native", "warns"),
+    [("bf16", False, True), ("bf16", True, False), ("fp32", False, False)],
+)
+def test_bf16_without_the_instructions_is_warned_of(
+    repro, tiny, monkeypatch, precision, native, warns
+):
+    monkeypatch.setattr(job.kernels, "native_bf16", lambda _: native)
+    ran = repro("train", *tiny, f"trainer.precision={precision}")
+    assert ("no test of bf16" in ran.out + ran.err) == warns

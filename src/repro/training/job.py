@@ -149,6 +149,12 @@ def _announce(trainer: Trainer) -> None:
         setup.device,
         config.trainer.precision,
     )
+    cpu = setup.device.type == "cpu"
+    if cpu and config.trainer.precision == "bf16" and not kernels.native_bf16(setup.device):
+        log.warning(
+            "This processor has no bf16: the compiled layers keep to fp32, and the others emulate "
+            "it. So the run is no test of bf16."
+        )
 
 
 def _complete(trainer: Trainer) -> dict[str, Any]:
