@@ -26,6 +26,12 @@ def failing(monkeypatch):
     return seeds
 
 
+def test_a_run_that_lacks_only_a_probe_is_not_counted_as_to_train(repro, tiny):
+    repro("train", *tiny)
+    out = repro("train", "-m", *tiny, "seed=0,1", "probes=[activations]").out
+    assert "2 runs, 1 to train, 1 to be measured." in out
+
+
 def test_a_sweep_skips_what_is_finished_however_it_is_spelt(repro, tiny):
     assert "4 runs, 4 to train" in repro("train", "-m", *tiny, "optimizer.lr=1,0.1", "seed=0,1").out
     out = repro("train", "seed=range(3)", "optimizer.lr=1e-1,1.0,1", "-m", *tiny).out

@@ -47,7 +47,9 @@ class Sweeper:
         for job, *twins in same.values():
             job.take_on(twins)
         todo = [job for job, *_ in same.values() if not job.done]
-        log.info("%d runs, %d to train.", len(same), len(todo))
+        trained = sum(job.status == "completed" for job in todo)  # but lack a probe or a score
+        to_measure = f", {trained} to be measured" if trained else ""
+        log.info("%d runs, %d to train%s.", len(same), len(todo) - trained, to_measure)
         # Last come earlier failures, which would stop the sweep early again.
         todo.sort(key=lambda job: job.status == "failed")
         # A run whose first phase is another of the jobs waits, to take it over.
