@@ -1,6 +1,6 @@
 format: 1
-seed: 0
-name: saturation-plain-seed0
+seed: 2
+name: saturation-plain-seed2
 output_dir: outputs/published
 dataset:
   _target_: repro.data.idx
@@ -80,9 +80,8 @@ protocol:
   patience: 100
 trainer:
   batch_size: 100
-  max_epochs: 10
-  max_examples: 20000
-  precision: bf16
+  max_epochs: 100
+  precision: fp32
   device: auto
   fast: true
   score_test: true
@@ -90,12 +89,12 @@ trainer:
 wandb:
   mode: auto
   project: maxout-repro
-  group: saturation-quick-64a8
+  group: saturation
   job_type: plain
   tags: []
 origin:
   presets:
-    budget: quick
+    budget: paper
     experiment: mnist_mlp
     trainer: batch_100
     protocol: holdout
@@ -116,8 +115,6 @@ origin:
   - architecture.dropout=0
   - architecture.input_dropout=0
   - trainer.max_epochs=100
-  - seed=0
-  - trainer.max_epochs=10
-  - budget=quick
+  - seed=2
   data: mnist
   sources: {}

@@ -1,6 +1,6 @@
 format: 1
 seed: 0
-name: figure10-rectifier-seed0
+name: saturation-plain-seed0
 output_dir: outputs/published
 dataset:
   _target_: repro.data.idx
@@ -57,8 +57,8 @@ architecture:
     min_zero: true
   batch_norm: false
   batch_norm_affine: true
-  dropout: 0.5
-  input_dropout: 0.2
+  dropout: 0
+  input_dropout: 0
 init:
   _target_: repro.nn.init.uniform
   range: 0.005
@@ -80,9 +80,8 @@ protocol:
   patience: 100
 trainer:
   batch_size: 100
-  max_epochs: 10
-  max_examples: 20000
-  precision: bf16
+  max_epochs: 100
+  precision: fp32
   device: auto
   fast: true
   score_test: true
@@ -90,12 +89,12 @@ trainer:
 wandb:
   mode: auto
   project: maxout-repro
-  group: figure10-quick-c188
-  job_type: rectifier
+  group: saturation
+  job_type: plain
   tags: []
 origin:
   presets:
-    budget: quick
+    budget: paper
     experiment: mnist_mlp
     trainer: batch_100
     protocol: holdout
@@ -109,12 +108,13 @@ origin:
     dataset: mnist
     architecture.activation: pooled_rectifier
   overrides:
-  - probes=[sign_changes]
   - experiment=mnist_mlp
   - protocol=holdout
   - architecture.activation=pooled_rectifier
+  - probes=[saturation]
+  - architecture.dropout=0
+  - architecture.input_dropout=0
+  - trainer.max_epochs=100
   - seed=0
-  - probes.sign_changes.start=3
-  - budget=quick
   data: mnist
   sources: {}
