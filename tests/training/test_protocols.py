@@ -189,6 +189,7 @@ def test_augmented_images_reach_the_model_and_evaluation_images_are_untouched(
     compiled = DenseStack.step
     monkeypatch.setattr(DenseStack, "step", spy_on_compiled)
     monkeypatch.setattr(Network, "forward", spy)
+    monkeypatch.setattr("repro.training.job.advise", lambda *_: [])  # it tries nets of its own
     train(settled)
     assert len(seen[True]) == 3 * 126 and np.mean(seen[True]) < 0.1  # 1 draw in 50 changes nothing
     assert len(seen[False]) == 3 * 24 + 30 and all(seen[False])
