@@ -143,6 +143,12 @@ def test_bands(claim, inside, outside):
     assert verdict(inside[-1], inside[-1], outside[-1]) == "inconclusive"
 
 
+@pytest.mark.parametrize(("paper", "band"), [(0.02, "up to 12.00%"), (0.95, "from 85.00% up")])
+def test_a_band_has_no_end_that_a_share_cannot_reach(paper, band):
+    found = compared({"kind": "band", "band": "share", "paper": paper}, [100 * paper] * 3)
+    assert found.remarks == [f"The interval lies inside the band {band}."]
+
+
 def test_a_seeds_point_is_chosen_on_validation_data_once_all_have_ended():
     claim = {"kind": "band", "band": [0, 1]}
     points = [{"valid_error": 0.2, "test_error": 0.1}, {"valid_error": 0.1, "test_error": 0.3}]

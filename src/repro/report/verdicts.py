@@ -147,7 +147,8 @@ def _allowed(claim: Claim) -> Range:
         low, high = claim.band
         return -math.inf if low is None else low, math.inf if high is None else high
     if claim.band == "share":
-        return paper - SHARE, paper + SHARE
+        low, high = paper - SHARE, paper + SHARE
+        return low if low > 0 else -math.inf, high if high < 1 else math.inf
     return (paper / RATIO, paper * RATIO) if claim.band == "ratio" else EQUAL
 
 
