@@ -37,7 +37,10 @@ class Source:
         if self.cache and not self.download:
             remedy = f"`repro data {self.name}` downloads them."
         elif self.download:
-            remedy = "Get them by hand and put them there, or in any data_dir=FOLDER."
+            remedy = (
+                "Get them by hand and put them there, or in any data_dir=FOLDER "
+                "(DATA_DIR=FOLDER for make)."
+            )
         else:
             remedy = (
                 f"Put them there or up to {DEPTH} folders below, or download them with "
