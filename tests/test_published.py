@@ -8,7 +8,9 @@ import publish
 import pytest
 import results
 from helpers import ROOT, claims
+from PIL import Image
 
+from repro import load_run
 from repro.errors import UserError
 from repro.runs.store import Store
 
@@ -53,6 +55,23 @@ def test_published_runs_stand_beside_the_users_and_never_among_them(repro, tmp_p
     repro("export", run.id, fails="weights")
     publish.publish(theirs, published, [run.id[:6]])
     assert Store("outputs").find(run.id).weights.read_bytes() == run.folder.weights.read_bytes()
+
+
+def test_an_unfinished_run_does_not_hide_its_published_weights(repro):
+    repro(*STUDY)
+    mine = Store("outputs")
+    (run,) = mine.runs()
+    publish.publish(mine, mine.published, [run.id])
+    assert mine.find_trained(run.id[:4]).path == run.folder.path
+
+    run.folder.weights.unlink()
+    (run.folder / "result.json").unlink()
+    Image.new("L", (28, 28)).save("blank.png")
+    answer = repro("predict", run.id[:4], "blank.png")
+    assert "blank.png" in answer.out and "this is the published one" in answer.err
+    repro("export", run.id[:4])
+    assert load_run(run.id[:4]).classes == list("0123456789")
+    repro("predict", str(run.folder.path), "blank.png", fails="it is unfinished")
 
 
 def test_a_study_published_anew_takes_its_earlier_runs_with_it(repro):

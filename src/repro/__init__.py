@@ -17,4 +17,4 @@ def load_run(run: str | Path, output_dir: str | Path = "outputs") -> "Classifier
     from repro.runs.store import Store
     from repro.training.trained import Classifier  # here, so that `import repro` needs no torch
 
-    return Classifier.load(Store(output_dir).find(run))
+    return Classifier.load(Store(output_dir).find_trained(run))

@@ -97,6 +97,15 @@ class Store:
             f"{self.root / 'runs'}. List the runs with `repro runs`, or give output_dir=FOLDER."
         )
 
+    def find_trained(self, reference: str | Path) -> RunFolder:
+        """As `find`, but an id whose own run is under way or stopped gives its published twin."""
+        folder = self.find(reference)
+        twin = self.published.folder(folder.id)
+        if folder.id.startswith(str(reference)) and not folder.result() and twin.weights.exists():
+            log.warning("Your run %s is unfinished, so this is the published one.", folder.id)
+            return twin
+        return folder
+
     def record(self, kind: str, name: str) -> Path:
         """Where a plan ("studies"), a sweep's jobs ("sweeps") or a result ("toys") is written."""
         return self.root / kind / f"{name}.json"

@@ -36,7 +36,7 @@ def run(args: argparse.Namespace) -> int:
     store, words = take_store(args.run)
     if len(words) != 1:
         raise UserError("Give one run. The file to write is named with -o FILE.")
-    folder = store.find(words[0])
+    folder = store.find_trained(words[0])
     classifier = Classifier.load(folder).requires_grad_(False)
     example = torch.zeros(2, *classifier.input_shape)  # a batch of 1 would fix that size
     with fast_paths(False):

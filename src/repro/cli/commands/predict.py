@@ -33,7 +33,7 @@ def run(args: argparse.Namespace) -> int:
     store, words = take_store([args.run, *args.files])
     if len(words) < 2 or args.top < 1:
         raise UserError("Give a run, at least one picture, and a --top of 1 or more.")
-    classifier = Classifier.load(store.find(words[0]))
+    classifier = Classifier.load(store.find_trained(words[0]))
     channels, height, width = classifier.input_shape
     unread = []
     for file in words[1:]:
