@@ -1,6 +1,6 @@
 format: 1
-seed: 0
-name: gradient_variance-maxout-seed0
+seed: 2
+name: gradient_variance-maxout-seed2
 output_dir: outputs/published
 dataset:
   _target_: repro.data.idx
@@ -80,8 +80,7 @@ protocol:
   patience: 100
 trainer:
   batch_size: 100
-  max_epochs: 10
-  max_examples: 20000
+  max_epochs: 100
   precision: bf16
   device: auto
   fast: true
@@ -90,12 +89,12 @@ trainer:
 wandb:
   mode: auto
   project: maxout-repro
-  group: gradient_variance-quick-64a8
+  group: gradient_variance
   job_type: maxout
   tags: []
 origin:
   presets:
-    budget: quick
+    budget: paper
     experiment: mnist_mlp
     trainer: batch_100
     protocol: holdout
@@ -116,8 +115,6 @@ origin:
   - optimizer.lr=0.05
   - trainer.max_epochs=100
   - probes=[gradient_variance]
-  - seed=0
-  - trainer.max_epochs=10
-  - budget=quick
+  - seed=2
   data: mnist
   sources: {}

@@ -81,8 +81,7 @@ protocol:
   patience: 100
 trainer:
   batch_size: 100
-  max_epochs: 10
-  max_examples: 20000
+  max_epochs: 100
   precision: bf16
   device: auto
   fast: true
@@ -91,12 +90,12 @@ trainer:
 wandb:
   mode: auto
   project: maxout-repro
-  group: gradient_variance-quick-64a8
+  group: gradient_variance
   job_type: rectifier
   tags: []
 origin:
   presets:
-    budget: quick
+    budget: paper
     experiment: mnist_mlp
     trainer: batch_100
     protocol: holdout
@@ -119,7 +118,5 @@ origin:
   - probes=[gradient_variance]
   - architecture.activation=pooled_rectifier
   - seed=0
-  - trainer.max_epochs=10
-  - budget=quick
   data: mnist
   sources: {}
