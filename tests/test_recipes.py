@@ -123,7 +123,7 @@ FP32_IDS = {
     "mnist_cnn_fast": "745af27896aa",
     "mnist_mlp": "5735f899fa54",
     "mnist_mlp_fast": "6c25604f0707",
-    "mnist_tanh": "08cb77912ac0",
+    "mnist_tanh": "40a6d566116f",
     "svhn": "6711a5d576ce",
 }
 BF16_IDS = {

@@ -1,7 +1,7 @@
 title: "Figure 7: averaging sub-networks, in error"
 about: >-
   The maxout nets are Table 1's. The paper does not describe its tanh net: ours has the same
-  number of parameters, Xavier's initial weights, and a rate chosen on validation data. Masks are
+  number of parameters, Xavier's initial weights, and Table 1's optimizer and schedule. Masks are
   drawn as in training, on the pixels too.
 seeds: 3
 overrides: ["probes=[averaging]"]

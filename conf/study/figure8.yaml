@@ -1,7 +1,7 @@
 title: "Figure 8: averaging sub-networks, in KL divergence"
 about: >-
   The maxout nets are Table 1's. The paper does not describe its tanh net: ours has the same
-  number of parameters, Xavier's initial weights, and a rate chosen on validation data. Masks are
+  number of parameters, Xavier's initial weights, and Table 1's optimizer and schedule. Masks are
   drawn as in training, on the pixels too. The paper gives neither the divergence's direction nor
   its normalisation, so only the shape and the order can be compared. Ours is in nats an example.
 seeds: 3
