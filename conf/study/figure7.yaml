@@ -7,7 +7,7 @@ seeds: 3
 overrides: ["probes=[averaging]"]
 arms:
   maxout: {label: Maxout, overrides: [experiment=mnist_mlp], epochs: 400}
-  tanh: {label: Tanh, overrides: [experiment=mnist_tanh], epochs: 400}
+  tanh: {label: Tanh, overrides: [experiment=mnist_tanh], epochs: 750}
 claims:  # [paper] digitised
   - {id: figure7_falls, kind: less, text: The average's error falls with more sub-networks, arm: maxout, measure: averaging/last_error, other: {arm: maxout, measure: averaging/first_error}, paper: -0.006}
   - {id: figure7_close, kind: band, text: It ends about equal to that of halved weights, arm: maxout, measure: averaging/last_error, other: {arm: maxout, measure: averaging/halved_error}, paper: 1.11, band: equal, unit: number}

@@ -8,7 +8,7 @@ seeds: 3
 overrides: ["probes=[averaging]"]
 arms:
   maxout: {label: Maxout, overrides: [experiment=mnist_mlp], epochs: 400}
-  tanh: {label: Tanh, overrides: [experiment=mnist_tanh], epochs: 400}
+  tanh: {label: Tanh, overrides: [experiment=mnist_tanh], epochs: 750}
 claims:
   - {id: figure8_falls, kind: less, text: The divergence from halved weights falls with more sub-networks, arm: maxout, measure: averaging/last_kl, other: {arm: maxout, measure: averaging/first_kl}, unit: number}
   - {id: figure8_tanh, kind: less, text: It ends lower for maxout than for tanh, arm: maxout, measure: averaging/last_kl, other: {arm: tanh}, unit: number}

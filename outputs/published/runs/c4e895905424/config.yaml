@@ -1,6 +1,5 @@
 format: 1
-seed: 0
-name: figure7-maxout-seed0
+seed: 1
 output_dir: outputs/published
 dataset:
   _target_: repro.data.idx
@@ -53,14 +52,18 @@ architecture:
     pieces: 5
   - _target_: torch.nn.Linear
     max_norm: 1.9365
-  activation: {}
+  width: 780
+  activation:
+    pieces: 1
+    activation:
+      _target_: torch.nn.Tanh
   batch_norm: false
   batch_norm_affine: true
   dropout: 0.5
   input_dropout: 0.2
 init:
-  _target_: repro.nn.init.uniform
-  range: 0.005
+  _target_: repro.nn.init.by_fan_in
+  gain: 1
 optimizer:
   _target_: repro.optim.Momentum
   lr: 0.1
@@ -82,8 +85,6 @@ protocol:
   decay: true
 trainer:
   batch_size: 100
-  max_epochs: 10
-  max_examples: 20000
   precision: bf16
   device: auto
   fast: true
@@ -92,29 +93,25 @@ trainer:
 wandb:
   mode: auto
   project: maxout-repro
-  group: figure7-quick-1672
-  job_type: maxout
   tags: []
 origin:
   presets:
-    budget: quick
-    experiment: mnist_mlp
+    budget: paper
+    experiment: mnist_tanh
     trainer: batch_100
     protocol: continue
     schedule: paper_mnist_mlp
     optimizer: paper_mnist_mlp
-    init: uniform
-    architecture: maxout_mlp
+    init: xavier
+    architecture: tanh_mlp
     augment: none
     preprocess: unit_range
     split: mnist
     dataset: mnist
-    architecture.activation: maxout
+    architecture.activation: tanh
   overrides:
+  - experiment=mnist_tanh
+  - seed=1
   - probes=[averaging]
-  - experiment=mnist_mlp
-  - seed=0
-  - probes.averaging.counts=[1,5,10,50,100]
-  - budget=quick
   data: mnist
   sources: {}

@@ -1,6 +1,5 @@
 format: 1
 seed: 0
-name: figure7-tanh-seed0
 output_dir: outputs/published
 dataset:
   _target_: repro.data.idx
@@ -67,7 +66,7 @@ init:
   gain: 1
 optimizer:
   _target_: repro.optim.Momentum
-  lr: 0.2745
+  lr: 0.1
   l2: 0
   ramp:
     final: 0.7
@@ -86,8 +85,6 @@ protocol:
   decay: true
 trainer:
   batch_size: 100
-  max_epochs: 10
-  max_examples: 20000
   precision: bf16
   device: auto
   fast: true
@@ -96,12 +93,10 @@ trainer:
 wandb:
   mode: auto
   project: maxout-repro
-  group: figure7-quick-1672
-  job_type: tanh
   tags: []
 origin:
   presets:
-    budget: quick
+    budget: paper
     experiment: mnist_tanh
     trainer: batch_100
     protocol: continue
@@ -115,10 +110,9 @@ origin:
     dataset: mnist
     architecture.activation: tanh
   overrides:
-  - probes=[averaging]
   - experiment=mnist_tanh
+  - optimizer.lr=0.1
   - seed=0
-  - probes.averaging.counts=[1,5,10,50,100]
-  - budget=quick
+  - probes=[averaging]
   data: mnist
   sources: {}
