@@ -40,14 +40,19 @@ def can_fuse_conv(
     pool_size: int,
     pool_stride: int,
 ) -> bool:
-    if not (native.accepts(x, weight, bias) and _fits(x, weight, padding)):
-        return False
-    out = _out_size(x, weight, padding)
     return (
-        pieces * pool_stride**2 >= CONV_SPARSITY
-        and min(out) >= pool_size
-        and bias.shape in ((len(weight),), (len(weight), *out))
+        native.accepts(x, weight, bias)
+        and fits_conv(x, weight, bias, padding, pool_size)
+        and pieces * pool_stride**2 >= CONV_SPARSITY
     )
+
+
+def fits_conv(x: Tensor, weight: Tensor, bias: Tensor, padding: int, pool_size: int) -> bool:
+    """Whether the shapes are those of a convolution followed by pooling."""
+    if not _fits(x, weight, padding):
+        return False
+    out = out_size(x, weight, padding)
+    return min(out) >= pool_size and bias.shape in ((len(weight),), (len(weight), *out))
 
 
 def prefers_spectral(x: Tensor, weight: Tensor, padding: int) -> bool:
@@ -66,7 +71,7 @@ def prefers_torch_spectral(x: Tensor, weight: Tensor, padding: int) -> bool:
     )
 
 
-def _out_size(x: Tensor, weight: Tensor, padding: int) -> tuple[int, ...]:
+def out_size(x: Tensor, weight: Tensor, padding: int) -> tuple[int, ...]:
     return tuple(side + 2 * padding - weight.shape[-1] + 1 for side in x.shape[2:])
 
 
@@ -75,7 +80,7 @@ def _fits(x: Tensor, weight: Tensor, padding: int) -> bool:
         x.dim() == weight.dim() == 4
         and x.shape[1] == weight.shape[1]
         and weight.shape[2] == weight.shape[3]
-        and all(1 <= side <= LARGEST_SIDE for side in _out_size(x, weight, padding))
+        and all(1 <= side <= LARGEST_SIDE for side in out_size(x, weight, padding))
     )
 
 
@@ -83,7 +88,7 @@ def _spectral_saving(x: Tensor, weight: Tensor, padding: int) -> float:
     """Multiplications by the definition, over those in the frequency domain."""
     batch, channels, height, width = x.shape
     filters, _, kernel, _ = weight.shape
-    out_height, out_width = _out_size(x, weight, padding)
+    out_height, out_width = out_size(x, weight, padding)
     frequencies, planes = spectrum_size(height, width, padding)
 
     def transform(rows: int, columns: int) -> int:

@@ -63,7 +63,7 @@ def fused_conv(
     """(batch, channels, height, width) to (batch, units, pooled height, pooled width)."""
     units, kernel = len(weight) // pieces, weight.shape[-1]
     out = [side + 2 * padding - kernel + 1 for side in x.shape[2:]]
-    pooled = [_pooled(side, pool_size, pool_stride) for side in out]
+    pooled = [pooled_side(side, pool_size, pool_stride) for side in out]
     settings = units, pieces, kernel, padding, pool_size, pool_stride, bias.dim() == 1
     layer = Layer(*x.shape, *settings, *out, *pooled, _bf16_allowed())
     return _apply(x, weight, bias, layer, (len(x), units, *pooled))
@@ -73,7 +73,7 @@ def _bf16_allowed() -> bool:
     return torch.is_autocast_enabled("cpu") and torch.get_autocast_dtype("cpu") == torch.bfloat16
 
 
-def _pooled(side: int, size: int, stride: int) -> int:
+def pooled_side(side: int, size: int, stride: int) -> int:
     """The last window may hang over the edge, but must start inside it."""
     return min(math.ceil((side - size) / stride) + 1, math.ceil(side / stride))
 

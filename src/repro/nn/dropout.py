@@ -1,6 +1,7 @@
 """Dropout with or without rescaling."""
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from repro.kernels import native
@@ -33,6 +34,8 @@ class Dropout(nn.Module):
         if mask is None:
             if native.accepts(x):
                 return dropout(x, self.p, self.scale)
+            if x.is_cuda and self.rescale:
+                return F.dropout(x, self.p)  # one kernel
             mask = torch.rand_like(x, dtype=torch.float32) >= self.p
         return x * mask * self.scale
 

@@ -5,6 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from repro.kernels import choice
+from repro.kernels.gpu import layer as gpu
 from repro.kernels.layer import fused_conv, fused_dense
 from repro.kernels.spectral import spectral_conv2d
 from repro.nn.batch_norm import BatchNorm
@@ -123,13 +124,19 @@ class MaxoutConv2d(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         convolution = x, self.weight, self.bias, self.pieces, self.padding
         pooling = self.pool_size, self.pool_stride
-        if self.norm is not None or not choice.can_fuse_conv(*convolution, *pooling):
+        fused = None
+        if self.norm is None and choice.can_fuse_conv(*convolution, *pooling):
+            fused = fused_conv
+        elif self.norm is None and gpu.can_fuse_conv(*convolution, self.pool_size):
+            fused = gpu.fused_conv
+
+        if fused is None:
             h = _largest(self.affine(x), 2)
         elif self.activation is None:
-            h = fused_conv(*convolution, *pooling)
+            h = fused(*convolution, *pooling)
             return h.relu() if self.min_zero else h
         else:  # an activation need not keep the order of values, so pooling has to wait for it
-            h = fused_conv(*convolution, pool_size=1, pool_stride=1)
+            h = fused(*convolution, pool_size=1, pool_stride=1)
         if self.min_zero:
             h = h.relu()
         if self.activation is not None:

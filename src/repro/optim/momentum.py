@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch.optim.optimizer import ParamsT
 
+from repro.kernels.gpu import update as gpu
 from repro.kernels.update import can_fuse_update, fused_update
 
 
@@ -39,17 +40,19 @@ class Momentum(torch.optim.Optimizer):
         with torch.enable_grad():
             loss = closure() if closure else None
         for group in self.param_groups:
-            rate = group["lr"] * group["lr_scale"]
+            lr, momentum, lr_scale = group["lr"], group["momentum"], group["lr_scale"]
             for p in group["params"]:
                 if p.grad is None:
                     continue
                 if "velocity" not in self.state[p]:
                     self.state[p]["velocity"] = torch.zeros_like(p)
                 tensors = p, self.state[p]["velocity"], p.grad
-                update = fused_update if can_fuse_update(*tensors) else _update
-                update(
-                    *tensors, rate, group["momentum"], group["max_norm"] if p.dim() > 1 else None
-                )
+                max_norm = group["max_norm"] if p.dim() > 1 else None
+                if gpu.can_fuse_update(*tensors, lr, momentum):
+                    gpu.fused_update(*tensors, lr, momentum, lr_scale, max_norm)
+                else:
+                    update = fused_update if can_fuse_update(*tensors) else _update
+                    update(*tensors, lr * lr_scale, momentum, max_norm)
         return loss
 
 
