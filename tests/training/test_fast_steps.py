@@ -5,7 +5,7 @@ import torch
 
 from repro.kernels import native, native_bf16
 from repro.training.build import build_network
-from repro.training.fast_steps import DenseStep, GraphedStep, make_step
+from repro.training.fast_steps import DenseStep, make_step
 from repro.training.setup import set_up
 from repro.training.step import Step
 
@@ -69,13 +69,4 @@ def test_which_step_is_taken(config, words, kind):
     assert (
         type(make_step(settled, build_network(settled, (1, 8, 8), 3), set_up(settled).examples))
         is kind
-    )
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
-@pytest.mark.parametrize("words", [[], ["architecture=maxout_svhn", "augment=window_flip"]])
-def test_a_replayed_cuda_graph_is_the_eager_step(config, words):
-    settled, sizes = config("trainer.device=cuda", *words), [32] * 5 + [9] + [32] * 2
-    torch.testing.assert_close(
-        *(after_updates(kind, settled, sizes) for kind in (GraphedStep, Step))
     )

@@ -192,7 +192,7 @@ def test_augmented_images_reach_the_model_and_evaluation_images_are_untouched(
     monkeypatch.setattr("repro.training.job.advise", lambda *_: [])  # it tries nets of its own
     train(settled)
     assert len(seen[True]) == 3 * 126 and np.mean(seen[True]) < 0.1  # 1 draw in 50 changes nothing
-    assert len(seen[False]) == 3 * 24 + 30 and all(seen[False])
+    assert len(seen[False]) == 3 * 24 + 126 + 30 and all(seen[False])  # valid, train, test
 
 
 def test_any_optimizer_gets_the_rate_scales_the_bound_and_the_l2_penalty(config):
@@ -214,3 +214,20 @@ def test_any_optimizer_gets_the_rate_scales_the_bound_and_the_l2_penalty(config)
     Step(settled, network, setup.examples)(setup.train, 0.1, None)
     torch.testing.assert_close(network.h0.layer.weight, before - 0.025 * (gradient + 0.5 * before))
     assert network.h1.layer.weight.norm(dim=1).tolist() == pytest.approx([0.05] * 32)
+
+
+@pytest.mark.parametrize(
+    ("protocol", "reused"), [("retrain", True), ("retrain_epochs", True), ("continue", False)]
+)
+def test_retraining_starts_from_a_holdout_run_without_weights(config, updates, protocol, reused):
+    alone, shared = (config(f"protocol={protocol}", f"output_dir={name}") for name in "ab")
+    expected, *_ = train(alone)
+    whole = len(updates)
+    holdout = config("protocol=holdout", "output_dir=b")
+    train(holdout)
+    first_phase = len(updates) - whole
+    job.folder_of(holdout).weights.unlink()
+    result, *_ = train(shared)
+    assert len(updates) == 2 * whole + (0 if reused else first_phase)
+    assert result["weights_sha256"] == expected["weights_sha256"]
+    assert result["phases"] == expected["phases"]

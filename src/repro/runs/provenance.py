@@ -5,6 +5,7 @@ import json
 import platform
 import subprocess
 from importlib import metadata
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +14,11 @@ DISTRIBUTION = "maxout-repro"
 
 @functools.cache
 def software() -> dict[str, Any]:
-    packages = (DISTRIBUTION, "torch", "torchvision", "numpy", "hydra-core", "wandb")
-    versions = {"python": platform.python_version()} | {p: metadata.version(p) for p in packages}
+    packages = (DISTRIBUTION, "torch", "torchvision", "numpy", "hydra-core", "wandb", "triton")
+    installed = {
+        p: found.version for p in packages for found in islice(metadata.distributions(name=p), 1)
+    }
+    versions = {"python": platform.python_version()} | installed
     return _commit() | {"versions": versions, "platform": platform.platform()}
 
 

@@ -12,19 +12,19 @@ from repro.kernels.dense_step import DenseBlock, DenseStack
 from repro.nn import Maxout
 from repro.nn.network import Network
 from repro.runs.config import RunConfig
+from repro.training.graphed_step import GraphedStep
 from repro.training.step import Step
-
-WARM_UP = 3  # ordinary updates before a capture, in which CUDA's libraries allocate their memory
 
 
 def make_step(config: RunConfig, network: Network, examples: Examples) -> Step:
     kind = Step
-    if config.trainer.fast and config.optimizer.target == "repro.optim.Momentum":
-        if examples.x.is_cpu and all(map(_is_dense, network)) and native.available():
+    if config.trainer.fast and examples.x.is_cpu:
+        momentum = config.optimizer.target == "repro.optim.Momentum"
+        if momentum and all(map(_is_dense, network)) and native.available():
             kind = DenseStep
-        # The user's own code might wait for the GPU, which a graph forbids.
-        elif examples.x.is_cuda and not config.origin.sources:
-            kind = GraphedStep
+    # A graph replays only the GPU's work, and the user's own code may do more than that.
+    elif config.trainer.fast and examples.x.is_cuda and not config.origin.sources:
+        kind = GraphedStep
     return kind(config, network, examples)
 
 
@@ -71,40 +71,3 @@ def _is_dense(block: nn.Module) -> bool:
     if type(layer) is nn.Linear:
         return layer.bias is not None
     return type(layer) is Maxout and layer.activation is None and layer.norm is None
-
-
-class GraphedStep(Step):
-    """The same update, replayed as a CUDA graph: small nets otherwise wait on kernel launches.
-
-    A graph reads fixed addresses, so the indices and rates are copied into tensors made once.
-    """
-
-    def __init__(self, config: RunConfig, network: Network, examples: Examples) -> None:
-        super().__init__(config, network, examples)
-        self.indices = torch.zeros(config.trainer.batch_size, dtype=torch.long, device=self.device)
-        self.lr, self.momentum = torch.zeros(2, device=self.device).unbind()
-        self.graph: torch.cuda.CUDAGraph | None = None
-        self.full_batches = 0
-
-    def __call__(self, indices: Tensor, lr: float, momentum: float | None) -> None:
-        self._set_rates(
-            self.lr.fill_(lr), None if momentum is None else self.momentum.fill_(momentum)
-        )
-        if len(indices) != len(self.indices):
-            self._update(indices)
-            return
-        self.indices.copy_(indices)
-        self.full_batches += 1
-        if self.full_batches <= WARM_UP:
-            main, side = torch.cuda.current_stream(), torch.cuda.Stream()
-            side.wait_stream(main)
-            with torch.cuda.stream(side):
-                self._update(self.indices)
-            main.wait_stream(side)
-            return
-        if self.graph is None:
-            self.graph = torch.cuda.CUDAGraph()
-            # Other threads, such as W&B's, must be free to call CUDA meanwhile.
-            with torch.cuda.graph(self.graph, capture_error_mode="thread_local"):
-                self._update(self.indices)  # recorded, not run
-        self.graph.replay()

@@ -10,6 +10,7 @@ import torch
 
 from repro import kernels
 from repro.errors import UserError, describe
+from repro.kernels.gpu.launch import works_on
 from repro.runs.config import RunConfig, run_name
 from repro.runs.folder import FINISHED, NewerFormat, RunFolder, Unreadable
 from repro.runs.identity import first_phase_id, run_id
@@ -20,9 +21,10 @@ from repro.signals import stop_requests
 from repro.training import checkpoint, hardware
 from repro.training.advice import advise
 from repro.training.display import Display
+from repro.training.graphed_step import GraphedStep
 from repro.training.loop import Diverged, Trainer
 from repro.training.probing import missing_probes, take_probes
-from repro.training.protocols import phase_count
+from repro.training.protocols import needs_first_weights, phase_count
 from repro.training.scoring import score
 from repro.training.setup import load_images, set_up
 from repro.training.trained import Classifier
@@ -131,10 +133,15 @@ def _pick_up(trainer: Trainer) -> None:
         twin = Store(config.output_dir).folder(first_phase_id(config))
         with suppress(UserError):
             result = twin.result()
-            if result.get("status") == "completed" and twin.weights.exists():
-                weights, rows = checkpoint.load(twin.weights)["network"], twin.rows()
-                trainer.adopt(weights, rows, result["phases"], result["provenance"]["seconds"])
-                log.info("Taking the first phase from run %s, which trained just that.", twin.id)
+            if result.get("status") != "completed":
+                return
+            weights = None
+            if needs_first_weights(config, result["phases"][0]):
+                if not twin.weights.exists():
+                    return
+                weights = checkpoint.load(twin.weights)["network"]
+            trainer.adopt(weights, twin.rows(), result["phases"], result["provenance"]["seconds"])
+            log.info("Taking the first phase from run %s, which trained just that.", twin.id)
 
 
 def _announce(trainer: Trainer) -> None:
@@ -195,13 +202,22 @@ def _result(config: RunConfig, trainer: Trainer | None) -> dict[str, Any]:
             "hardware": hardware.device_name(device),
             "threads": torch.get_num_threads(),
             "precision": config.trainer.precision,
-            "fast_paths": kernels.describe(),
+            "fast_paths": _fast_paths(device, trainer),
             "data": config.origin.data,
             "data_fingerprint": load_images(config).fingerprint,
             "seconds": round(trainer.seconds, 2) if trainer else 0,
             "ended": datetime.now(UTC).isoformat(timespec="seconds"),
         },
     }
+
+
+def _fast_paths(device: torch.device, trainer: Trainer | None) -> str:
+    if device.type != "cuda" or not kernels.fast_paths_enabled():
+        return kernels.describe()
+    graphs = trainer and isinstance(trainer.step, GraphedStep) and trainer.step.captures
+    return ("Triton kernels" if works_on(device) else "PyTorch alone") + (
+        ", CUDA graphs" if graphs else ""
+    )
 
 
 def _parameters(trainer: Trainer) -> int:

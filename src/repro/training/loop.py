@@ -24,6 +24,9 @@ from repro.training.setup import Setup
 from repro.training.watch import Watch
 
 EVALUATION_BATCH = 250
+GPU_EVALUATION_BATCH = 1000
+# On a GPU a checkpoint takes longer than an epoch, so epochs that end sooner than this go without.
+GPU_SECONDS_BETWEEN_CHECKPOINTS = 60
 
 
 def in_batches(order: Tensor, size: int) -> list[Tensor]:
@@ -94,17 +97,30 @@ class Trainer:
             while not (reason := self._reason_to_stop(phase)):
                 self.rows.append(self._epoch(phase))
                 self._show_to_watchers()
-                self.save()
-                self.folder.write_rows(self.rows)
+                if self._epoch_needs_saving(phase):
+                    self.save()
+                    self.folder.write_rows(self.rows)
                 self.display.epoch(self.rows[-1])
                 on_epoch(self.rows)
-            self.end_phase(reason)
             if phase.patience:
                 self.network.load_state_dict(self.best_weights)
+            # A second phase stops at this loss. With it stored, retraining needs no weights.
+            train_loss = self._evaluate(self.setup.train)[0] if phase.name == "holdout" else None
+            self.end_phase(reason, train_loss)
+
+    def _epoch_needs_saving(self, phase: Phase) -> bool:
+        return (
+            not self.setup.examples.x.is_cuda
+            or self.at.epoch == 1
+            or self._reason_to_stop(phase) is not None
+            or time.perf_counter() - self._saved > GPU_SECONDS_BETWEEN_CHECKPOINTS
+        )
 
     def _begin(self, phase: Phase) -> None:
         at = Position(phase.name, len(phase.train))
-        if phase.match:
+        if phase.match == "loss" and "train_loss" in self.outcomes[0]:
+            at.target = self.outcomes[0]["train_loss"]
+        elif phase.match:
             at.target = self._evaluate(self.setup.train, phase.match == "dropout_loss")[0]
         if phase.patience and self.outcomes:  # the weights that it starts from may stay the best
             at.best_error = self.outcomes[0]["valid_error"]
@@ -127,13 +143,15 @@ class Trainer:
             return "patience"
         return "limit" if at.epoch == phase.limit else None
 
-    def end_phase(self, reason: str) -> None:
+    def end_phase(self, reason: str, train_loss: float | None = None) -> None:
         at = self.at
         outcome: Outcome = {"phase": at.phase, "stopped": reason, "epochs": at.epoch}
         outcome["examples"] = at.examples
         if at.best_error is not None:
             outcome |= {"best_epoch": at.best_epoch, "best_update": at.best_update}
             outcome["valid_error"] = at.best_error
+        if train_loss is not None:
+            outcome["train_loss"] = train_loss
         if at.target is not None:
             outcome["target_loss"] = at.target
         self.outcomes.append(outcome)
@@ -152,8 +170,9 @@ class Trainer:
             figures[f"{name}/loss"], figures[f"{name}/error"] = self._evaluate(self.setup.valid)
         if phase.match == "dropout_loss":
             figures[f"{name}/dropout_loss"] = self._evaluate(self.setup.valid, dropout=True)[0]
-        sums = [float(p.detach().sum()) for p in self.network.parameters()]
+        sums = torch.stack([p.detach().sum() for p in self.network.parameters()]).tolist()
         if not all(map(math.isfinite, [*figures.values(), *sums])):
+            self.folder.write_rows(self.rows)
             raise Diverged
 
         figures |= at.vitals
@@ -204,7 +223,7 @@ class Trainer:
             randomness.reseed(self.config.seed, "evaluation", len(self.rows))
             self.network.sampling()
         totals = torch.zeros(2, device=self.setup.device)
-        for batch in indices.split(EVALUATION_BATCH):
+        for batch in indices.split(GPU_EVALUATION_BATCH if indices.is_cuda else EVALUATION_BATCH):
             x, y = self.setup.examples[batch]
             with autocast(self.setup.device, self.config.trainer.precision):
                 logits = self.network(x).float()
@@ -218,6 +237,7 @@ class Trainer:
         due = time.perf_counter() - self._saved > self.config.trainer.checkpoint_seconds
         if (signal := self.stop.signal) or due:
             self.save()
+            self.folder.write_rows(self.rows)
         if signal:
             raise Interrupted(signal)
 
@@ -252,10 +272,15 @@ class Trainer:
         self._began = time.perf_counter() - state["seconds"]
 
     def adopt(
-        self, weights: dict[str, Tensor], rows: list[Row], outcomes: list[Outcome], seconds: float
+        self,
+        weights: dict[str, Tensor] | None,
+        rows: list[Row],
+        outcomes: list[Outcome],
+        seconds: float,
     ) -> None:
-        """Stand where another run's first phase ended."""
-        self.network.load_state_dict(weights)
+        """Load the history of a finished holdout run, and its weights, to skip the first phase."""
+        if weights is not None:
+            self.network.load_state_dict(weights)
         self.at, self.rows, self.outcomes = Position(outcomes[0]["phase"]), rows, outcomes
         self.watch.load_state_dict({})
         self._began -= seconds

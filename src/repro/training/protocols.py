@@ -35,6 +35,13 @@ def phase_count(config: RunConfig) -> int:
     return 1 if config.protocol.kind in ("holdout", "full") else 2
 
 
+def needs_first_weights(config: RunConfig, first: Outcome) -> bool:
+    """Whether the second phase needs the first's weights, or only the numbers of its outcome."""
+    protocol = config.protocol
+    stored = protocol.until == "same_epochs" or (protocol.until == "loss" and "train_loss" in first)
+    return protocol.kind != "retrain" or not stored
+
+
 def next_phase(
     config: RunConfig, setup: Setup, outcomes: list[Outcome], rows: Sequence[Row] = ()
 ) -> Phase:

@@ -38,6 +38,10 @@ class Step:
         return x if self.augment is None else self.augment(x), y
 
     def _update(self, indices: Tensor) -> None:
+        self._compute_gradients(indices)
+        self._apply_gradients()
+
+    def _compute_gradients(self, indices: Tensor) -> None:
         x, y = self._batch(indices)
         with autocast(self.device, self.precision):
             logits = self.network(x)
@@ -50,11 +54,17 @@ class Step:
                 for weight, _ in self._weights():
                     if weight.grad is not None:
                         weight.grad.add_(weight, alpha=self.l2)
-            self.optimizer.step()
-            if not isinstance(self.optimizer, Momentum):
-                for weight, bound in self._weights():
-                    if bound is not None:
-                        max_norm_(weight, bound)
+
+    @torch.no_grad()
+    def _apply_gradients(self) -> None:
+        self.optimizer.step()
+        if not isinstance(self.optimizer, Momentum):
+            for weight, bound in self._weights():
+                if bound is not None:
+                    max_norm_(weight, bound)
+        self._clear_gradients()
+
+    def _clear_gradients(self) -> None:
         for group in self.optimizer.param_groups:
             for parameter in group["params"]:
                 parameter.grad = None

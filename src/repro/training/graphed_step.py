@@ -1,0 +1,101 @@
+"""The training step as a CUDA graph. Without one, a GPU mostly waits for Python to launch work."""
+
+import logging
+from collections import Counter
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from repro.data.examples import Examples
+from repro.errors import describe
+from repro.nn.network import Network
+from repro.optim import Momentum
+from repro.runs.config import RunConfig
+from repro.training import randomness
+from repro.training.step import Step
+
+log = logging.getLogger(__name__)
+
+WARM_UP = 3  # ordinary updates before a capture, in which CUDA's libraries allocate their memory
+
+
+@dataclass(frozen=True)
+class Capture:
+    """A graph, and the tensors at whose fixed addresses it reads and writes."""
+
+    graph: torch.cuda.CUDAGraph
+    indices: Tensor
+    gradients: list[tuple[Tensor, Tensor | None]]  # each parameter with its gradient
+
+
+class GraphedStep(Step):
+    """The same update as `Step`'s, replayed from one graph for each batch size.
+
+    `Momentum` reads its learning rate and momentum from tensors, so its step is in the graph.
+    Any other optimizer steps after the replay, since a graph would freeze its Python numbers.
+    """
+
+    def __init__(self, config: RunConfig, network: Network, examples: Examples) -> None:
+        super().__init__(config, network, examples)
+        self.whole = isinstance(self.optimizer, Momentum)
+        self.lr, self.momentum = (torch.zeros((), device=self.device) for _ in range(2))
+        self.rates: tuple[float, float | None] | None = None  # those in the two tensors
+        self.stream = torch.cuda.Stream()
+        self.captures: dict[int, Capture] = {}
+        self.calls: Counter[int] = Counter()
+        self.failed = False
+
+    def __call__(self, indices: Tensor, lr: float, momentum: float | None) -> None:
+        if not self.whole:
+            self._set_rates(lr, momentum)
+        elif self.rates != (lr, momentum):
+            self.rates = lr, momentum
+            self._set_rates(
+                self.lr.fill_(lr), None if momentum is None else self.momentum.fill_(momentum)
+            )
+
+        size = len(indices)
+        self.calls[size] += 1
+        if self.calls[size] == WARM_UP + 1 and not self.failed:
+            self._capture(indices.clone())
+        if size in self.captures:
+            self._replay(self.captures[size], indices)
+        else:
+            main = torch.cuda.current_stream()
+            self.stream.wait_stream(main)
+            with torch.cuda.stream(self.stream):
+                self._update(indices)
+            main.wait_stream(self.stream)
+
+    def _capture(self, indices: Tensor) -> None:
+        """Record an update without running it. If that fails, warn and go on without graphs."""
+        graph, generators = torch.cuda.CUDAGraph(), randomness.generator_states(self.device)
+        try:
+            # The outer block restores the stream, which a failed capture does not. And other
+            # threads, such as W&B's, must be free to call CUDA meanwhile.
+            with (
+                torch.cuda.stream(self.stream),
+                torch.cuda.graph(graph, stream=self.stream, capture_error_mode="thread_local"),
+            ):
+                self._update(indices) if self.whole else self._compute_gradients(indices)
+        except RuntimeError as error:
+            cause = describe(error.__context__ or error).splitlines()[0]
+            log.warning("Training goes on more slowly, as CUDA could not record a step: %s", cause)
+            self.failed = True
+            # The random generator stays in capture mode until some capture succeeds.
+            with torch.cuda.graph(torch.cuda.CUDAGraph(), capture_error_mode="thread_local"):
+                indices.clone()
+            randomness.restore_generators(generators, self.device)
+        else:
+            gradients = [(p, p.grad) for p in self.network.parameters()]
+            self.captures[len(indices)] = Capture(graph, indices, [*gradients])
+        self._clear_gradients()
+
+    def _replay(self, capture: Capture, indices: Tensor) -> None:
+        capture.indices.copy_(indices)
+        capture.graph.replay()
+        if not self.whole:
+            for parameter, gradient in capture.gradients:
+                parameter.grad = gradient
+            self._apply_gradients()

@@ -1,0 +1,73 @@
+"""What only a real CUDA GPU can show. Elsewhere these tests are skipped."""
+
+import signal
+
+import pytest
+import torch
+
+from repro.signals import Interrupted
+from repro.training import hardware, job
+from repro.training.build import build_network
+from repro.training.graphed_step import GraphedStep
+from repro.training.setup import set_up
+from repro.training.step import Step
+
+pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+
+CNN = ["architecture=maxout_svhn", "architecture.width=16", "augment=window_flip"]
+
+
+def after_updates(kind, config, change=lambda network: None):
+    setup = set_up(config)
+    network = build_network(config, setup.shape, len(setup.classes)).to(setup.device)
+    change(network)
+    with hardware.configured(config.trainer, setup.device):
+        step = kind(config, network, setup.examples)
+        torch.manual_seed(0)
+        for index, size in enumerate([32, 32, 9] * 6):
+            lr = config.optimizer.lr / (1 + index)
+            step(setup.train[index : index + size], lr, 0.5 + index / 50)
+    return step, (network.state_dict(), step.totals)
+
+
+@pytest.mark.parametrize(
+    "words", [[], CNN, ["optimizer=adam"], ["optimizer=nesterov"], ["architecture.batch_norm=true"]]
+)
+def test_a_replayed_graph_is_the_eager_step(config, words):
+    settled = config("trainer.device=cuda", "trainer.precision=fp32", *words)
+    step, graphed = after_updates(GraphedStep, settled)
+    assert step.captures.keys() == {32, 9}
+    torch.testing.assert_close(graphed, after_updates(Step, settled)[1])
+
+
+def test_training_goes_on_if_the_capture_fails(config, caplog):
+    def wait_for_the_gpu(network):
+        network.y.register_forward_hook(lambda _, __, logits: logits + 0 * logits.sum().item())
+
+    settled = config("trainer.device=cuda", "trainer.precision=fp32")
+    step, graphed = after_updates(GraphedStep, settled, wait_for_the_gpu)
+    assert not step.captures
+    assert caplog.text.count("could not record") == 1
+    torch.testing.assert_close(graphed, after_updates(Step, settled)[1])
+
+
+@pytest.mark.parametrize("precision", ["fp32", "bf16"])
+@pytest.mark.parametrize("words", [[], CNN])
+def test_a_resumed_run_has_the_bits_of_an_unbroken_one(config, monkeypatch, words, precision):
+    words = [*words, "trainer.device=cuda", f"trainer.precision={precision}", "protocol=retrain"]
+    whole, broken = (config(*words, "trainer.max_epochs=8", f"output_dir={name}") for name in "ab")
+    expected = job.train(whole)
+    assert expected["provenance"]["fast_paths"] == "Triton kernels, CUDA graphs"
+
+    call = GraphedStep.__call__
+
+    def stop_after_seven(step, *arguments):
+        call(step, *arguments)
+        if step.calls.total() == 7:
+            signal.raise_signal(signal.SIGINT)
+
+    with monkeypatch.context() as patch, pytest.raises(Interrupted):
+        patch.setattr(GraphedStep, "__call__", stop_after_seven)
+        job.train(broken)
+    torch.manual_seed(1)
+    assert job.train(broken)["weights_sha256"] == expected["weights_sha256"]
