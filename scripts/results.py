@@ -7,7 +7,7 @@
 
 import json
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from repro.report.formats import markdown_list, markdown_table
 from repro.report.tables import OURS, cells, tables_of
 from repro.report.verdicts import Findings
 from repro.report.write import claims_of, findings_in
+from repro.runs.folder import FINISHED
 from repro.runs.store import Run, Store
 from repro.studies.sweep import saved_sweeps
 from repro.text import duration
@@ -94,12 +95,22 @@ def _page(store: Store, studies: dict[str, Findings]) -> str:
 
 
 def _gap(findings: Findings) -> str | None:
-    plan, seeds = findings.plan, min(judged.ours.n for judged in findings.judgements)
-    if not any(judged.ours.n for judged in findings.judgements):
+    """What the study lacks of its own recipe and seeds, or None if it is complete."""
+    plan, study = findings.plan, findings.plan.study
+    if not any(sample.status in FINISHED for sample in findings.samples.all):
         return "not run"
     if plan.changes:
         return f"only at budget={plan.budget}" if plan.budget != "paper" else "a changed recipe"
-    return f"{seeds} of {plan.study.seeds} seeds" if seeds < plan.study.seeds else None
+    arms_lacking: dict[str, list[str]] = defaultdict(list)
+    for name, arm in study.arms.items():
+        if seeds := sorted(set(range(study.seeds)) - set(findings.samples.finished(name))):
+            text = f"seed{'s' * (len(seeds) > 1)} {', '.join(map(str, seeds))}"
+            arms_lacking[text].append(arm.label)
+    gaps = [
+        f"lacks {seeds}" + f" ({'; '.join(labels)})" * (len(labels) < len(study.arms))
+        for seeds, labels in arms_lacking.items()
+    ]
+    return ", and ".join(gaps) or None
 
 
 def _study(findings: Findings) -> str:

@@ -1,7 +1,7 @@
 title: "Figure 5: dropout on CIFAR-10"
 about: The training error is measured without dropout, on a fixed part of the training set.
 seeds: 3
-overrides: [experiment=cifar10_small, "probes=[clean_error]", probes.clean_error.examples=10000, trainer.score_test=false]
+overrides: [experiment=cifar10_small, "probes=[clean_error]", probes.clean_error.examples=10000]
 arms:
   dropout: {label: With dropout, epochs: 331}
   none:
@@ -21,6 +21,8 @@ columns:
   - {label: Best validation error, measure: valid_error}
   - {label: At epoch, measure: best_epoch, unit: number}
   - {label: The paper's, paper: {dropout: 0.1314, none: 0.1897}}
+  - {label: Test error, measure: test_error}
+  - {label: The authors' test error, paper: {dropout: 0.1405}}  # [code] from the recipe's notes
 figures:
   figure5:
     caption: Validation and training error on CIFAR-10. The stars are the paper's best points.

@@ -3,8 +3,9 @@ about: >-
   Each of the ten seeds is one sampled schedule, the same for every model, and the claims are paired
   by it. The paper gives neither its net nor its ranges: ours are the small CIFAR net, and ranges
   about the two released schedules. The model matched in parameters is not in the paper.
+  The claims and the choice of the best run use validation data alone.
 seeds: 10
-overrides: [experiment=cifar10_small, trainer.score_test=false]
+overrides: [experiment=cifar10_small]
 arms:
   maxout:
     label: Maxout
@@ -34,6 +35,7 @@ columns:
   - {label: At epoch, measure: best_epoch, seeds: best, unit: number}
   - {label: The paper's, paper: {maxout: 0.1265, pooled: 0.1411, rectifier: 0.145, large: 0.1317}}
   - {label: Mean of the schedules, measure: valid_error}
+  - {label: Test error of the best run, measure: test_error, seeds: best}
 figures:
   figure6:
     caption: Left, each model's best run. Right, the best validation error under each schedule, beside the paper's best run.

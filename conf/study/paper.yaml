@@ -1,6 +1,8 @@
 # Every table, figure and result of the paper, the cheapest data first.
 studies:
   - table1
+  - table1_rectifier_search
+  - table1_rectifier
   - figure1
   - figure2
   - figure3
@@ -15,6 +17,8 @@ studies:
   - gradient_variance
   - table2
   - figure5
+  - cifar10_small
+  - figure6_released
   - figure6
   - table3
   - table4
