@@ -1,8 +1,9 @@
 title: "Figure 10: sign changes"
 about: >-
-  The paper names no model: ours are Table 1's nets, and the same with 0 in the max. Each rate is
-  the share of the first layer's (example, unit) pairs in the starting state that leave it during
-  an epoch, on 5,000 training examples without dropout. The claims take means over epochs 20 to 100.
+  The paper names no model: ours follow Table 1's recipe, with and without 0 in the max. The
+  published runs are in fp32, and are not Table 1's own, which are in bf16. Each rate is the share
+  of the first layer's (example, unit) pairs in the starting state that leave it during an epoch, on
+  5,000 training examples without dropout. The claims take means over epochs 20 to 100.
 seeds: 3
 overrides: ["probes=[sign_changes]"]
 arms:

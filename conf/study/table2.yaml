@@ -4,7 +4,7 @@ arms:
   maxout:
     label: Conv. maxout
     overrides: [experiment=mnist_cnn]
-    epochs: 300  # a guess: the authors give no figure
+    epochs: 300  # a guess: the authors' best epoch was 189; early stopping and the second phase follow
 claims:
   - id: table2
     kind: number

@@ -1,7 +1,8 @@
 title: "Section 8: unused filters"
 about: >-
-  The maxout nets are Table 1's. The paper gives both of the rectifier's figures for the second
-  layer, and we read the first as the first layer's.
+  The maxout nets follow Table 1's recipe. The published runs are in fp32, and are not Table 1's
+  own, which are in bf16. The paper gives both of the rectifier's figures for the second layer, and
+  we read the first as the first layer's.
 seeds: 3
 overrides: ["probes=[unused_filters]"]
 arms:

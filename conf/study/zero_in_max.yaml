@@ -1,5 +1,7 @@
 title: "Section 8: adding 0 to the max"
-about: The maxout nets are Table 1's.
+about: >-
+  The maxout nets follow Table 1's recipe. The published runs are in fp32, and are not Table 1's
+  own, which are in bf16.
 seeds: 3
 arms:
   maxout: {label: Maxout, overrides: [experiment=mnist_mlp], epochs: 400}
