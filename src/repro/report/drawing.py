@@ -44,9 +44,13 @@ class Drawing:
         """Returns the PNG."""
         write_file(folder / f"{self.name}.csv", to_csv(self.header, self.rows))
         for kind in ("pdf", "png"):
-            buffer = io.BytesIO()
-            with rc_context(STYLE):
-                self.figure.savefig(buffer, format=kind, dpi=160)
-            self.figure.set_layout_engine("none")  # half the work, and it is done
-            write_file(folder / f"{self.name}.{kind}", buffer.getvalue())
+            write_file(folder / f"{self.name}.{kind}", content := self.render(kind))
+        return content
+
+    def render(self, kind: str) -> bytes:
+        """The content of a "png" or "pdf" file."""
+        buffer = io.BytesIO()
+        with rc_context(STYLE):
+            self.figure.savefig(buffer, format=kind, dpi=160)
+        self.figure.set_layout_engine("none")  # half the work, and it is done
         return buffer.getvalue()

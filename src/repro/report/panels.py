@@ -101,7 +101,7 @@ def _draw_line(axes: Axes, curves: list[Curve], line: Line, label: str, index: i
 def _draw_paper(axes: Axes, line: Line, label: str, index: int | str) -> Rows:
     """Broad and faint, behind ours."""
     assert line.paper is not None
-    xs, ys = line.paper.x, line.paper.y
+    xs, ys = [x * line.paper.x_scale for x in line.paper.x], line.paper.y
     look: Any = {"alpha": FAINT, "linewidth": 3.5, "zorder": 1}
     if len(xs) == 1:
         axes.plot(xs, ys, "*", markersize=13, markeredgewidth=0, color=_colour(index), **look)

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from repro.runs.schema import Count, Section
+from repro.runs.schema import Count, Positive, Section
 from repro.studies.claims import Ends, Pick
 
 
@@ -19,6 +19,7 @@ class Axis(Section):
 class Points(Section):
     x: list[float] = []  # none for a level line
     y: list[float]
+    x_scale: Positive = 1  # multiplies each x, such as the examples in one of the paper's epochs
 
 
 class Line(Section):
