@@ -3,9 +3,12 @@
   python scripts/publish.py OUTPUT_DIR table1 search-3fa81c 5735f8
 
 Each name is a study, a sweep or search, or a run. A run that is named brings its weights.
-Logs, checkpoints and this machine's paths stay behind, and the rows are made smaller.
+Logs, checkpoints and this machine's paths stay behind, and the rows are made smaller. Of a run's
+predictions, only the indices of the misclassified test examples are kept.
 """
 
+import json
+import math
 import shlex
 import shutil
 import sys
@@ -16,6 +19,7 @@ import results
 from repro.cli.overrides import is_for_hydra, key_of
 from repro.errors import UserError
 from repro.files import write_file
+from repro.report.misclassified import SUMMARY, Misclassified
 from repro.runs.config import RunConfig
 from repro.runs.folder import FINISHED, Row
 from repro.runs.store import Run, Store
@@ -24,22 +28,53 @@ from repro.studies.sweep import Sweep, saved_sweeps
 
 LOCAL = ("data_dir", "output_dir", "wandb.mode")
 DIGITS = 6  # which hold any error on up to 100,000 examples to the example
-READINGS_APART = 10
+READINGS_APART, MOST_READINGS = 10, 10  # of the layers' statistics; the last is kept besides
+OCCASIONAL = ("layers/", "train/images_per_second")
 
 
 def publish(source: Store, target: Store, names: list[str]) -> None:
     plans, sweeps = saved_plans(source), {sweep.name: sweep for sweep in saved_sweeps(source)}
+    needed = _needed_elsewhere(target, names)
     for name in names:
         if name in plans:
-            _study(plans[name], source, target)
+            _study(plans[name], source, target, needed)
         elif name in sweeps:
-            _sweep(sweeps[name], source, target)
+            _sweep(sweeps[name], source, target, needed)
         else:
             run = Run.read(source.find(name, or_published=False))
             if run.status != "completed":
                 raise UserError(f"Run {run.id} is {run.status}.")
             _run(run, target, "weights.pt", "evaluation.json")
     _prune(target)
+
+
+def _needed_elsewhere(target: Store, names: list[str]) -> set[str]:
+    """The published runs that have weights, or probes for a study that is not being published.
+
+    Another machine's run of the same id would take those away, so it does not replace them.
+    """
+    plans = [plan for name, plan in saved_plans(target).items() if name not in names]
+    probed = {i for plan in plans for slot in plan.slots if slot.probes for i in slot.ids}
+    return probed | {run_id for run_id in target.ids() if target.folder(run_id).weights.exists()}
+
+
+def _stays(run: Run, target: Store, needed: set[str]) -> bool:
+    """Whether another run of this id is published, and has to stay. Says so if it does."""
+    contested = run.id in needed and run.status in FINISHED and target.folder(run.id).result()
+    if not contested or _is_published(run, target):
+        return False
+    print(
+        f"Warning: the published run {run.id} stays in place of yours, since its weights or probes "
+        "are in use. To replace it, name the run itself.",
+        file=sys.stderr,
+    )
+    return True
+
+
+def _is_published(run: Run, target: Store) -> bool:
+    """Whether this very run is, and not only one with its id."""
+    published = target.folder(run.id).result()
+    return bool(published) and published["weights_sha256"] == run.result.get("weights_sha256")
 
 
 def _prune(target: Store) -> None:
@@ -56,19 +91,20 @@ def _prune(target: Store) -> None:
             path.unlink()
 
 
-def _study(plan: Plan, source: Store, target: Store) -> None:
+def _study(plan: Plan, source: Store, target: Store, needed: set[str]) -> None:
     for slot in plan.slots:
         if (toy := source.record("toys", slot.ids[0])).exists():
             write_file(target.record("toys", slot.ids[0]), toy.read_bytes())
-        elif run := slot.run(source):
+        elif (run := slot.run(source)) and not _stays(run, target, needed):
             probes = [f"probes/{probe}.json" for probe in slot.probes.values()]
             _run(run, target, *probes, *(["evaluation.json"] if plan.study.table else []))
     plan.model_copy(update={"command": _command(plan.command)}).save(target)
 
 
-def _sweep(sweep: Sweep, source: Store, target: Store) -> None:
+def _sweep(sweep: Sweep, source: Store, target: Store, needed: set[str]) -> None:
     for run in filter(None, (source.run(point.id) for point in sweep.points)):
-        _run(run, target)
+        if not _stays(run, target, needed):
+            _run(run, target)
     winner = sweep.winner and _command(sweep.winner)
     sweep.model_copy(update={"command": _command(sweep.command), "winner": winner}).save(target)
 
@@ -80,27 +116,32 @@ def _run(run: Run, target: Store, *extras: str) -> None:
     if "path" in config.dataset.spec():
         raise UserError(f"Run {run.id} is on data that others do not have.")
     folder = target.folder(run.id)
-    if folder.result().get("weights_sha256") != run.result["weights_sha256"]:
+    if run.status != "completed" or not _is_published(run, target):
         shutil.rmtree(folder.path, ignore_errors=True)  # another machine's run, with its probes
     config = config.replace("origin", overrides=_portable(run.overrides))
     folder.write_config(config.replace("wandb", mode="auto"))
     if "evaluation.json" in extras and config.origin.data == "mnist":  # whose licence allows it
         extras += ("mistakes.png",)
-    folder.write_rows(smaller(run.folder.rows()))
+    if not (folder / "metrics.jsonl").exists():  # or a copy of a published run is thinned twice
+        lines = [json.dumps(row, separators=(",", ":")) for row in smaller(run.folder.rows())]
+        write_file(folder / "metrics.jsonl", "".join(f"{line}\n" for line in lines))
+    if misclassified := Misclassified.read(run):
+        write_file(folder / SUMMARY, misclassified.to_json())
     for name in ("result.json", *extras):
         if (run.folder / name).exists():
             write_file(folder / name, (run.folder / name).read_bytes())
 
 
 def smaller(rows: list[Row]) -> list[Row]:
-    """Every epoch, rounded, but only some of the layers' readings, which are half of a row."""
+    """Every epoch, rounded. Only a few keep the layers' statistics and the training speed."""
     read = [n for n, row in enumerate(rows) if any(key.startswith("layers/") for key in row)]
-    kept = {*read[::READINGS_APART], *read[-1:]}
+    apart = max(READINGS_APART, math.ceil(len(read) / MOST_READINGS))
+    kept = {0, *read[::apart], *read[-1:]}
     return [
         {
             key: float(f"{value:.{DIGITS}g}") if isinstance(value, float) else value
             for key, value in row.items()
-            if n in kept or not key.startswith("layers/")
+            if n in kept or not key.startswith(OCCASIONAL)
         }
         for n, row in enumerate(rows)
     ]

@@ -2,7 +2,8 @@
 
   python scripts/results.py
 
-`make test` fails while any of the three is out of date.
+`make test` fails while any of the three is out of date. Once Figure 5 is published at the paper's
+budget, this also draws docs/figure5.png for the README.
 """
 
 import json
@@ -13,12 +14,14 @@ from pathlib import Path
 
 from repro.cli.compose import Composer
 from repro.files import write_file
+from repro.report.figures import draw
 from repro.report.formats import markdown_list, markdown_table
 from repro.report.tables import OURS, cells, tables_of
 from repro.report.verdicts import Findings
 from repro.report.write import claims_of, findings_in
 from repro.runs.folder import FINISHED
 from repro.runs.store import Run, Store
+from repro.studies.plan import saved_plans
 from repro.studies.sweep import saved_sweeps
 from repro.text import duration
 
@@ -33,12 +36,14 @@ their figures, and [reproducing.md](reproducing.md) has the rules behind each ve
 thing is claimed to be under another, the value is their difference.
 
 A cost is training examples seen, and time on the clock as the runs recorded it, without probes.
-Studies that share runs each count them."""
+Studies that share runs each count them. Several runs may have shared a device, and then each counts
+all of its own time, so these are not benchmarks: [speed.md](speed.md) has those."""
 LACKING = """\
 ## What is missing
 
-The studies on SVHN have not been run because its files were out of reach. The others lack only
-computing time: every run so far is from two CPU cores."""
+These are left to run. `make STUDY` trains a study at the paper's budget with all its seeds."""
+NO_SVHN = "No run is on SVHN, because its files were out of reach."
+PICTURED = "figure5"
 
 
 def published(root: Path = ROOT) -> Store:
@@ -60,6 +65,15 @@ def texts(root: Path = ROOT) -> dict[Path, str]:
 def write(root: Path = ROOT) -> None:
     for path, text in texts(root).items():
         write_file(path, text)
+    write_picture(root)
+
+
+def write_picture(root: Path = ROOT) -> None:
+    """Draw the README's figure, if its study is published with its own recipe."""
+    store = published(root)
+    if (plan := saved_plans(store).get(PICTURED)) and not plan.changes:
+        for drawing in draw(Findings.of(plan, store), store):
+            write_file(root / f"docs/{drawing.name}.png", drawing.render("png"))
 
 
 def _headlines(studies: dict[str, Findings]) -> str:
@@ -78,13 +92,14 @@ def _headlines(studies: dict[str, Findings]) -> str:
 
 
 def _page(store: Store, studies: dict[str, Findings]) -> str:
-    machines = {
-        f"{run.result['provenance']['hardware']}, {run.result['provenance']['threads']} thread(s)"
-        for run in store.runs()
-    }
-    parts = [f"{HEAD} The hardware was {'; '.join(sorted(machines))}."]
+    runs = store.runs()
+    parts = [HEAD, hardware_table(runs)]
     if gaps := [[name, gap] for name, findings in studies.items() if (gap := _gap(findings))]:
-        parts += [LACKING, markdown_table(["Study", "State"], gaps)]
+        has_svhn = any(run.config["origin"]["data"].startswith("svhn") for run in runs)
+        parts += [
+            LACKING if has_svhn else f"{LACKING}\n{NO_SVHN}",
+            markdown_table(["Study", "State"], gaps),
+        ]
     parts += [_study(findings) for findings in studies.values()]
     searches = [
         f"{_cost(filter(None, (store.run(point.id) for point in sweep.points)))}\n\n"
@@ -92,6 +107,16 @@ def _page(store: Store, studies: dict[str, Findings]) -> str:
         for sweep in saved_sweeps(store)
     ]
     return "\n\n".join([*parts, *["## Searches"] * bool(searches), *searches]) + "\n"
+
+
+def hardware_table(runs: list[Run]) -> str:
+    """How many runs ended on each kind of device, and their time, from their provenance."""
+    seconds: dict[str, list[float]] = defaultdict(list)
+    for provenance in (run.result["provenance"] for run in runs):
+        threads = f", {provenance['threads']} thread(s)" * (provenance["device"] == "cpu")
+        seconds[provenance["hardware"] + threads].append(provenance["seconds"])
+    rows = [[name, str(len(times)), duration(sum(times))] for name, times in seconds.items()]
+    return markdown_table(["Hardware", "Runs", "Time"], sorted(rows))
 
 
 def _gap(findings: Findings) -> str | None:
@@ -116,11 +141,16 @@ def _gap(findings: Findings) -> str | None:
 def _study(findings: Findings) -> str:
     plan = findings.plan
     claims = [[judged.claim.text, *cells(judged)] for judged in findings.judgements]
-    parts = [f"## {plan.study.title}", markdown_table(["Claim", *OURS], claims)]
+    parts = [f"## {plan.study.title}"]
+    if claims:
+        parts.append(markdown_table(["Claim", *OURS], claims))
     if not plan.slots:
-        return "\n\n".join(parts)
-    if arms := tables_of(findings).get(f"{plan.name}_arms"):
+        return "\n\n".join(parts if claims else [*parts, "It has not been run."])
+    tables = tables_of(findings)
+    if arms := tables.get(f"{plan.name}_arms"):
         parts.append(markdown_table(arms.header, arms.rows))
+    if paired := tables.get(f"{plan.name}_paired"):
+        parts += [markdown_table(paired.header, paired.rows), *paired.notes]
     notes = [f"{j.claim.text}. {' '.join(j.remarks)}" for j in findings.judgements]
     runs = {s.run.id: s.run for s in findings.samples.all if s.run}
     cost = _cost(runs.values()) if runs else "It trains on no data set, and takes seconds."
@@ -132,7 +162,9 @@ def _cost(runs: Iterable[Run]) -> str:
     results = [run.result for run in runs]
     seen = sum(phase["epochs"] * phase["examples"] for r in results for phase in r["phases"])
     seconds = sum(result["provenance"]["seconds"] for result in results)
-    return f"{len(results)} run(s), {seen / 1e6:.1f} million examples, {duration(seconds)}."
+    hardware = " and ".join(sorted({result["provenance"]["hardware"] for result in results}))
+    work = f"{len(results)} run(s), {seen / 1e6:.1f} million examples"
+    return f"{work}, {duration(seconds)} on {hardware}."
 
 
 if __name__ == "__main__":

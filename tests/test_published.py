@@ -13,6 +13,7 @@ from PIL import Image
 from repro import load_run
 from repro.errors import UserError
 from repro.runs.store import Store
+from repro.studies.plan import saved_plans
 
 STUDY = "study", "figure4", "budget=smoke", "dataset=mnist_sample", "architecture.width=8"
 
@@ -27,7 +28,7 @@ def test_the_published_results_are_small_and_name_no_machine():
     files = [
         p for p in root.rglob("*.*") if root / "report" not in p.parents and p.suffix != ".pt2"
     ]
-    assert 0 < sum(path.stat().st_size for path in files) < 20e6
+    assert 0 < sum(path.stat().st_size for path in files) < 30e6
     texts = {path: path.read_text("utf-8") for path in files if path.suffix not in (".pt", ".png")}
     assert [path for path, text in texts.items() if re.search(r"[\s=\"']/\w+/", text)] == []
 
@@ -85,6 +86,53 @@ def test_a_study_published_anew_takes_its_earlier_runs_with_it(repro):
     assert set(public.ids()) == {named, latest}
 
 
+@pytest.mark.parametrize("in_use", ["figure4", "weights"])
+def test_a_study_does_not_replace_a_published_run_that_is_in_use(repro, capfd, in_use):
+    mine, public = Store("outputs"), Store("public")
+    repro(*STUDY)
+    repro("study", "table1", *STUDY[2:], "seeds=1")
+    (run,) = mine.runs()
+    publish.publish(mine, public, [run.id if in_use == "weights" else in_use])
+    before = {path: path.read_bytes() for path in public.folder(run.id).path.rglob("*.*")}
+
+    run.folder.write_result(run.result | {"weights_sha256": "of another machine"})
+    publish.publish(mine, public, ["table1"])
+    assert f"run {run.id} stays" in capfd.readouterr().err
+    assert {path: path.read_bytes() for path in public.folder(run.id).path.rglob("*.*")} == before
+    publish.publish(mine, public, [run.id])
+    assert public.run(run.id).result["weights_sha256"] == "of another machine"
+
+
+def test_a_copy_of_a_published_run_is_published_again_unchanged(repro):
+    repro(*STUDY)
+    (run,) = Store("outputs").runs()
+    rows = [{"phase": "holdout", "epoch": n, "layers/y/dead": 0.5} for n in range(1, 41)]
+    run.folder.write_rows(rows)
+    publish.publish(Store("outputs"), public := Store("public"), ["figure4"])
+    shutil.copytree("public", "copy")
+    publish.publish(Store("copy"), public, ["figure4"])
+    assert public.folder(run.id).rows() == publish.smaller(rows)
+    assert (public.folder(run.id) / "misclassified.json").exists()
+
+
+def test_the_page_names_the_hardware_and_the_missing_seeds_of_each_arm(repro, tmp_path):
+    published = results.published(tmp_path)
+    repro("study", "table1_rectifier", *STUDY[2:], "seeds=2", f"output_dir={published.root}")
+    plan = saved_plans(published)["table1_rectifier"]
+    plan.model_copy(update={"changes": []}).save(published)
+    on_gpu, *_, unfinished = (slot.run(published) for slot in plan.slots)
+    gpu = {"device": "cuda:0", "hardware": "Some GPU", "seconds": 7200}
+    on_gpu.folder.write_result(on_gpu.result | {"provenance": on_gpu.result["provenance"] | gpu})
+    shutil.rmtree(unfinished.folder.path)
+
+    shutil.copy(ROOT / "README.md", tmp_path)
+    page = results.texts(tmp_path)[tmp_path / "docs/results.md"]
+    assert "| Some GPU | 1 | 2.0 h |" in page and "thread(s) | 2 |" in page
+    assert (
+        "| lacks seeds 2, 3, 4 (Maxout MLP), and lacks seeds 1, 2, 3, 4 (Rectifier MLP) |" in page
+    )
+
+
 def test_a_run_on_private_data_is_not_published(repro, tiny):
     repro("train", *tiny)
     with pytest.raises(UserError, match="data that others do not have"):
@@ -99,3 +147,10 @@ def test_published_rows_keep_every_epoch_and_the_last_reading():
     assert [row["epoch"] for row in smaller if "layers/y/dead" in row] == [1, 11, 21, 23]
     assert smaller[-1] == {"epoch": 24, "momentum": None, "valid/error": 0.333333}
     assert len(smaller) == 24
+
+
+def test_a_long_run_keeps_its_statistics_and_speed_in_few_epochs():
+    row = {"valid/error": 0.5, "layers/y/dead": 0.5, "train/images_per_second": 1e4}
+    smaller = publish.smaller([row | {"epoch": n} for n in range(1, 1001)])
+    assert [r["epoch"] for r in smaller if r.keys() > row.keys()] == [*range(1, 1000, 100), 1000]
+    assert sum(r.keys() == {"epoch", "valid/error"} for r in smaller) == 989

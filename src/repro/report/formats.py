@@ -34,9 +34,8 @@ class Table:
         return to_csv(header, rows)
 
     def text(self) -> str:
-        return "\n\n".join(
-            filter(None, [self.title, columns(self.header, self.rows), "\n".join(self.notes)])
-        )
+        body = columns(self.header, self.rows) if self.rows else ""
+        return "\n\n".join(filter(None, [self.title, body, "\n".join(self.notes)]))
 
     def markdown(self) -> str:
         title, table = f"**{_markdown(self.title)}**", markdown_table(self.header, self.rows)

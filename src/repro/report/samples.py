@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from repro.errors import UserError
+from repro.report.misclassified import Misclassified
 from repro.runs.architecture import Architecture
 from repro.runs.folder import FINISHED
 from repro.runs.measurement import Measurement
@@ -23,6 +24,7 @@ class Sample:
     values: dict[str, Any] = field(default_factory=dict)  # numbers, and series of them
     run: Run | None = None
     inexact_replay: bool = False
+    misclassified: Misclassified | None = None
 
     @classmethod
     def read(cls, slot: Slot, is_toy: bool, store: Store) -> "Sample":
@@ -31,7 +33,9 @@ class Sample:
                 if found := Measurement.read(store.record("toys", slot.ids[0])):
                     return cls(slot, "completed", slot.point | found.values)
             elif run := slot.run(store):
-                return cls._of_run(slot, run)
+                sample = cls._of_run(slot, run)
+                sample.misclassified = _misclassified(run, store)
+                return sample
         except UserError as error:
             store.skip(str(error))
         return cls(slot, "not started")
@@ -59,6 +63,15 @@ class Sample:
     def valid_error(self) -> float:
         error = self.values.get("valid_error")
         return math.inf if error is None else error
+
+
+def _misclassified(run: Run, store: Store) -> Misclassified | None:
+    """A damaged file costs the run its paired intervals, and none of its measures."""
+    try:
+        return Misclassified.read(run)
+    except UserError as error:
+        store.skip(str(error))
+        return None
 
 
 def _run_measures(run: Run) -> dict[str, Any]:

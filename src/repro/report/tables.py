@@ -3,21 +3,27 @@
 from typing import Any
 
 from repro.report.formats import Table
-from repro.report.samples import Samples
+from repro.report.samples import Sample, Samples
 from repro.report.statistics import Estimate, range_text, value_text
 from repro.report.verdicts import Findings, Judgement
 from repro.runs.schema import is_number
-from repro.studies.spec import Column, TableRow
+from repro.studies.spec import Column, Study, TableRow
 from repro.text import percent
 
 OURS = ("Paper", "Ours", "95% interval", "n", "Verdict")
+PAIRED_NOTE = (
+    "A difference is the first run's test error less the second's, on the same test examples. Its "
+    "interval is Tango's score interval for paired proportions. It covers the choice of test "
+    "examples and not that of seeds, so it compares these two trained nets and decides no verdict."
+)
 
 
 def tables_of(findings: Findings) -> dict[str, Table]:
     """By the name of their files."""
     name = findings.plan.name
     arms = {f"{name}_arms": arms_table(findings)} if findings.plan.study.columns else {}
-    return {name: study_table(findings)} | arms
+    paired = paired_table(findings)
+    return {name: study_table(findings)} | arms | ({f"{name}_paired": paired} if paired else {})
 
 
 def study_table(findings: Findings) -> Table:
@@ -53,6 +59,31 @@ def arms_table(findings: Findings) -> Table:
         exact.append([arm.label, *(value for value, _ in summaries)])
     notes = ["In brackets are 95% intervals over seeds."] * ("(" in str([row[1:] for row in rows]))
     return Table(f"{study.title}, model by model", header, rows, notes, [header, *exact])
+
+
+def paired_table(findings: Findings) -> Table | None:
+    """A row for each pair of runs that a claim compares. None if there is no such pair."""
+    study, rows, exact = findings.plan.study, [], []
+    for pair in (pair for judged in findings.judgements for pair in judged.paired):
+        models = [_model(sample, study) for sample in (pair.first, pair.second)]
+        counts = pair.first.slot.seed, pair.only_first_wrong, pair.only_second_wrong
+        row = [*models, *map(str, counts), percent(pair.difference), range_text(pair.interval)]
+        if row not in rows:  # two claims may compare the same runs
+            rows.append(row)
+            exact.append([*models, *counts, pair.examples, pair.difference, *pair.interval])
+    if not rows:
+        return None
+    header = ["First", "Second", "Seed", "Only the first wrong", "Only the second wrong"]
+    header += ["Difference in test error", "Paired 95% interval"]
+    keys = ["first", "second", "seed", "only_first_wrong", "only_second_wrong", "examples"]
+    exact.insert(0, [*keys, "difference", "low", "high"])
+    return Table(f"{study.title}, run against run", header, rows, [PAIRED_NOTE], exact)
+
+
+def _model(sample: Sample, study: Study) -> str:
+    """The arm's label, and which of its points this is if it varies a setting."""
+    arm = study.arms[sample.slot.arm]
+    return f"{arm.label} at {sample.at}" if arm.vary else arm.label
 
 
 def scoreboard(studies: list[Findings]) -> Table:

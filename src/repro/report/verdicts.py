@@ -3,10 +3,11 @@
 import math
 import statistics
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from repro.errors import suggest
+from repro.report.paired import PairedDifference, paired_differences
 from repro.report.samples import Samples
 from repro.report.statistics import Estimate, Range, range_text, tolerance, value_text
 from repro.runs.schema import is_number
@@ -24,6 +25,7 @@ class Judgement:
     ours: Estimate
     verdict: str
     remarks: list[str]
+    paired: list[PairedDifference] = field(default_factory=list)  # no verdict rests on these
 
     @property
     def allowed(self) -> Range:
@@ -39,6 +41,7 @@ class Judgement:
 
     def summary(self) -> dict[str, Any]:
         """A row of claims.json."""
+        paired = [pair.summary() for pair in self.paired]
         return {
             "id": self.claim.id,
             "study": self.study,
@@ -47,7 +50,7 @@ class Judgement:
             "interval": self.ours.interval,
             "n": self.ours.n,
             "verdict": self.verdict,
-        }
+        } | ({"paired_test_error": paired} if paired else {})
 
 
 @dataclass(frozen=True)
@@ -102,7 +105,7 @@ def judge(claim: Claim, samples: Samples) -> Judgement:
         verdict = "inconclusive"
     else:
         verdict = "reproduced" if holds else "not_reproduced"
-    return Judgement(claim, plan.name, ours, verdict, remarks)
+    return Judgement(claim, plan.name, ours, verdict, remarks, paired_differences(claim, samples))
 
 
 def _estimate(claim: Claim, samples: Samples) -> Estimate:

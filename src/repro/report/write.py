@@ -104,6 +104,8 @@ def _sections(studies: dict[str, Findings]) -> list[dict[str, Any]]:
 def _files(folder: Path, store: Store, findings: Findings) -> dict[str, Any]:
     """Writes a study's tables and figures, and returns them for the page."""
     name, tables, figures = findings.plan.name, tables_of(findings), []
+    for kind in ("md", "tex", "csv"):  # this plan may have no pairs, where the last one had
+        (folder / "tables" / f"{name}_paired.{kind}").unlink(missing_ok=True)
     for stem, table in tables.items():
         for kind, text in (("md", table.markdown), ("tex", table.latex), ("csv", table.csv)):
             write_file(folder / "tables" / f"{stem}.{kind}", text())
@@ -113,4 +115,5 @@ def _files(folder: Path, store: Store, findings: Findings) -> dict[str, Any]:
     for drawing in draw(findings, store):
         png = base64.b64encode(drawing.write(folder / "figures")).decode()
         figures.append({"caption": drawing.caption, "png": png})
-    return {"table": tables[name], "arms": tables.get(f"{name}_arms"), "figures": figures}
+    further = {kind: tables.get(f"{name}_{kind}") for kind in ("arms", "paired")}
+    return {"table": tables[name], "figures": figures} | further

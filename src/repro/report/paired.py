@@ -1,0 +1,93 @@
+"""The difference in test error between two runs, with its interval over test examples."""
+
+import math
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import Any
+
+from repro.report.samples import Sample, Samples
+from repro.report.statistics import Range
+from repro.studies.claims import Claim
+
+ERRORS = ("test_error", "valid_error")
+Z = NormalDist().inv_cdf(0.975)
+BISECTIONS = 50
+
+
+@dataclass(frozen=True)
+class PairedDifference:
+    """The first run's test error less the second's, on the same test examples."""
+
+    first: Sample
+    second: Sample
+    examples: int
+    only_first_wrong: int
+    only_second_wrong: int
+
+    @classmethod
+    def of(cls, first: Sample, second: Sample) -> "PairedDifference | None":
+        """None unless these are two runs whose mistakes on one test set are known."""
+        a, b = first.misclassified, second.misclassified
+        if not (a and b) or a.test_set != b.test_set or first.slot.ids == second.slot.ids:
+            return None
+        return cls(
+            first, second, a.examples, len(a.indices - b.indices), len(b.indices - a.indices)
+        )
+
+    @property
+    def difference(self) -> float:
+        return (self.only_first_wrong - self.only_second_wrong) / self.examples
+
+    @property
+    def interval(self) -> Range:
+        return tango_interval(self.only_first_wrong, self.only_second_wrong, self.examples)
+
+    def summary(self) -> dict[str, Any]:
+        """An entry of a claim's `paired_test_error` in claims.json."""
+        return {
+            "seed": self.first.slot.seed,
+            "runs": [sample.run.id for sample in (self.first, self.second) if sample.run],
+            "examples": self.examples,
+            "only_first_wrong": self.only_first_wrong,
+            "only_second_wrong": self.only_second_wrong,
+            "difference": self.difference,
+            "interval": [round(end, 8) for end in self.interval],
+            "covers": "test examples, not seeds",
+        }
+
+
+def paired_differences(claim: Claim, samples: Samples) -> list[PairedDifference]:
+    """One for each seed, if the claim compares the validation or test errors of two runs."""
+    other = claim.other
+    if other is None or any(
+        pick.measure not in ERRORS or pick.share_under is not None for pick in (claim, other)
+    ):
+        return []
+    first, second = (samples.chosen(pick.arm, pick.at) for pick in (claim, other))
+    pairs = [PairedDifference.of(first[seed], second[seed]) for seed in first if seed in second]
+    return [pair for pair in pairs if pair]
+
+
+def tango_interval(only_first: int, only_second: int, pairs: int) -> Range:
+    """The 95% score interval for a difference of paired proportions, from the discordant counts.
+
+    The method is Tango's (Statistics in Medicine 17, 1998). Unlike the Wald interval it keeps its
+    coverage when few pairs disagree, and it excludes 0 just when McNemar's test rejects.
+    """
+
+    def is_inside(difference: float) -> bool:
+        # `share` is the maximum-likelihood probability of "only the second", at this difference.
+        linear = (2 * pairs - only_first + only_second) * difference - only_first - only_second
+        constant = -only_second * difference * (1 - difference)
+        share = (math.sqrt(max(linear**2 - 8 * pairs * constant, 0)) - linear) / (4 * pairs)
+        variance = pairs * (2 * share + difference * (1 - difference))
+        return (only_first - only_second - pairs * difference) ** 2 <= Z**2 * variance
+
+    def end_towards(outside: float) -> float:
+        inside = (only_first - only_second) / pairs
+        for _ in range(BISECTIONS):
+            middle = (inside + outside) / 2
+            inside, outside = (middle, outside) if is_inside(middle) else (inside, middle)
+        return inside
+
+    return end_towards(-1), end_towards(1)
