@@ -53,7 +53,7 @@ class Filters(Probe):
 
     def measure(self, network: Network, data: Data) -> Values:
         layer = network[0].get_submodule("layer")
-        weight = layer.get_parameter("weight")
+        weight = layer.get_parameter("weight").cpu()  # MPS has no float64
         if weight.dim() == 2:
             weight = weight.unflatten(1, data.train.first(1)[0].shape[1:])
         tiles = weight.unflatten(0, (-1, getattr(layer, "pieces", 1)))[: self.units]

@@ -32,4 +32,4 @@ def _spread(config: RunConfig, x: Tensor, classes: int) -> float:
     """Of the untrained network's logits, with dropout."""
     network = build_network(config, x.shape[1:], classes).to(x.device)
     with randomness.aside(x.device, config.seed, "start"):
-        return float(network(x).double().std())
+        return float(network(x).cpu().double().std())  # MPS has no float64

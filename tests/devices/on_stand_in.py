@@ -1,0 +1,158 @@
+"""Training on the stand-in accelerator. test_accelerator.py runs these in a process of their own.
+
+To run them alone: pytest tests/devices/on_stand_in.py
+"""
+
+import itertools
+
+import pytest
+import torch
+from devices import stand_in
+from helpers import blobs, ctrl_c, only_run, results
+
+from repro import load_run
+from repro.cli.compose import Composer
+from repro.runs.measurement import Measurement
+from repro.signals import Interrupted
+from repro.training import job
+from repro.training.display import Display
+from repro.training.probing import probe_ids
+from repro.training.setup import settle
+
+CONV = ["architecture=maxout_cifar_small", "architecture.width=2", "architecture.depth=1"]
+SHORT = ["trainer.max_epochs=1", "trainer.max_examples=48", "trainer.batch_size=8"]
+
+only_cuda = pytest.mark.parametrize("kind", ["cuda"], indirect=True)
+# One run in place of two: it is captured as on CUDA, and refused float64 as on MPS.
+as_both = pytest.mark.parametrize("kind", ["cuda and mps"], indirect=True)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _installed():
+    stand_in.install()
+
+
+@pytest.fixture(params=["cuda", "mps"], autouse=True)
+def kind(request):
+    stand_in.state.kind, stand_in.state.replays = request.param, 0
+    return request.param
+
+
+@pytest.fixture
+def on_device(config):
+    return lambda *words: config("trainer.device=auto", "trainer.batch_size=16", *words)
+
+
+def train(config):
+    result = job.train(config, bar=False)
+    assert result["status"] == "completed", job.folder_of(config).log.read_text("utf-8")
+    assert result["provenance"]["device"] == "sim:0"
+    return result
+
+
+def test_the_stand_in_refuses_what_the_real_device_does(kind):
+    x = torch.ones(2, device="sim:0")
+    with pytest.raises(RuntimeError, match="same device"):
+        x + torch.ones(2)
+    with pytest.raises((RuntimeError, TypeError)):
+        x.numpy()
+    if kind == "mps":
+        with pytest.raises(TypeError, match="float64"):
+            x.double()
+    else:
+        with pytest.raises(RuntimeError, match="capturing"), stand_in.capture(stand_in.Graph()):
+            x.sum().item()
+
+
+def every_option():
+    """Overrides for a few runs that between them take each option of each group."""
+    composer = Composer()
+    groups = {
+        group: [f"{group}={option}" for option in composer.options(group)]
+        for group in ("optimizer", "schedule", "protocol", "init", "preprocess", "augment")
+    }
+    groups["activation"] = [f"architecture.activation={o}" for o in composer.options("activation")]
+    rows = zip(*map(itertools.cycle, groups.values()), strict=True)
+    return list(itertools.islice(rows, max(map(len, groups.values()))))
+
+
+@as_both
+@pytest.mark.parametrize("words", every_option(), ids=lambda words: words[0])
+def test_every_option(tiny, words):
+    own = [word for word in tiny if not word.startswith(("init.", "architecture.pieces"))]
+    train(settle(Composer().config([*own, "trainer.device=auto", *SHORT, *words])))
+
+
+@as_both
+@pytest.mark.parametrize(
+    "words",
+    [
+        CONV,
+        [*CONV, "trainer.precision=bf16"],
+        ["architecture.batch_norm=true", "optimizer.l2=0.01"],
+    ],
+    ids=["convolution", "bf16", "batch norm and weight decay"],
+)
+def test_other_networks_and_precisions(on_device, words):
+    train(on_device(*SHORT, *words))
+
+
+def test_every_probe(on_device):
+    names = ",".join(Composer().options("probes"))
+    config = on_device(*SHORT, f"probes=[{names}]", "probes.averaging.counts=[1,2]")
+    train(config)
+    for probe_id in probe_ids(config).values():
+        assert Measurement.is_sound(job.folder_of(config).probe(probe_id))
+
+
+def test_a_run_that_stays_at_chance_gets_advice(on_device):
+    config = on_device("init.range=0.005", "protocol=holdout", "optimizer.lr=1e-6")
+    (advice,) = train(config)["advice"]
+    assert advice.startswith("A poor start") and "init.range=" in advice
+
+
+def test_the_device_learns_what_the_cpu_does(on_device):
+    words = "architecture.dropout=0", "architecture.input_dropout=0", "protocol=holdout"
+    train(on_device(*words))
+    job.train(on_device(*words, "trainer.device=cpu", "output_dir=cpu"), bar=False)
+    ours, cpus = (
+        [row["train/loss"] for row in only_run(root).folder.rows()] for root in ("outputs", "cpu")
+    )
+    assert ours == pytest.approx(cpus, rel=1e-3)
+
+
+@only_cuda
+def test_the_graph_follows_the_schedule_and_the_masks_as_the_eager_step_does(on_device):
+    words = "schedule=cosine", "augment=window_flip", "augment.pad=1", "protocol=holdout"
+    train(on_device(*words, "trainer.fast=false", "output_dir=eager"))
+    assert stand_in.state.replays == 0
+    train(on_device(*words))
+    assert stand_in.state.replays > 0
+    graphed, eager = (load_run(only_run(root).folder.path) for root in ("outputs", "eager"))
+    torch.testing.assert_close(graphed.state_dict(), eager.state_dict())
+
+
+def test_a_resumed_run_equals_an_unbroken_one(on_device, monkeypatch):
+    words = "trainer.max_epochs=2", "augment=window_flip", "augment.pad=1"
+    train(on_device(*words, "output_dir=unbroken"))
+    updates, stops = itertools.count(1), 0
+    monkeypatch.setattr(Display, "batch", lambda *_: next(updates) % 7 or ctrl_c())
+    while not job.is_done(config := on_device(*words), job.folder_of(config)):
+        torch.manual_seed(stops)  # a new process would not inherit the generators
+        try:
+            train(config)
+        except Interrupted:
+            stops += 1
+    assert stops > 2 and results() == results("unbroken")
+
+
+@as_both
+def test_a_run_from_the_device_is_scored_loaded_and_exported(on_device, repro):
+    result = train(on_device("protocol=holdout"))
+    run = only_run()
+    images, labels = blobs(30, seed=1)
+    x = torch.tensor(images)[:, None].float()
+    logits = load_run(run.id)(x)
+    assert (logits.argmax(1).numpy() != labels).mean() == result["test_error"] < 0.5
+    repro("export", run.id, "-o", "net.pt2")
+    torch.testing.assert_close(torch.export.load("net.pt2").module()(x), logits)
