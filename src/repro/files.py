@@ -2,6 +2,8 @@
 
 import json
 import os
+import sys
+import time
 import uuid
 from pathlib import Path
 from typing import Any
@@ -11,6 +13,7 @@ from platformdirs import user_cache_path
 from repro.errors import UserError
 
 PARTIAL = ".partial"  # ends the name of anything still being written
+RETRY_SECONDS = (0.01, 0.05, 0.2, 0.5, 1, 1, 2, 5)  # between attempts to replace an open file
 
 
 def cache_dir() -> Path:
@@ -32,13 +35,24 @@ def write_file(path: Path, content: str | bytes | memoryview, backup: Path | Non
             file.flush()
             os.fsync(file.fileno())
         if backup and path.exists():
-            path.replace(backup)
-        partial.replace(path)
+            replace_file(path, backup)
+        replace_file(partial, path)
     except OSError as error:
         raise unwritable(path, error) from error
     finally:
         if partial.exists():
             partial.unlink()
+
+
+def replace_file(source: Path, target: Path) -> None:
+    """Rename `source` over `target`. Windows refuses while either is open, so wait for readers."""
+    for seconds in RETRY_SECONDS if sys.platform == "win32" else ():
+        try:
+            source.replace(target)
+            return
+        except PermissionError:
+            time.sleep(seconds)
+    source.replace(target)
 
 
 def write_json(path: Path, value: Any) -> None:

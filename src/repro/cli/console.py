@@ -1,10 +1,15 @@
 """The package's log, on the terminal."""
 
+import codecs
+import io
 import logging
 import sys
+import warnings
 from contextlib import suppress
 
 from repro.text import printable
+
+ASCII = str.maketrans({"−": "-", "±": "+/-", "‖": "||", "²": "^2", "₁": "1", "₂": "2"})
 
 
 class _Console(logging.Handler):
@@ -21,7 +26,27 @@ class _Console(logging.Handler):
 
 
 def log_to_console(level: int = logging.INFO) -> None:
+    """Send the package's log to the terminal, and let any text be printed there."""
+    codecs.register_error("repro.ascii", _as_ascii)
+    for stream in (sys.stdout, sys.stderr):
+        # On Windows, redirected output is in the locale's code page, which has no minus sign.
+        if isinstance(stream, io.TextIOWrapper) and codecs.lookup(stream.encoding).name != "utf-8":
+            stream.reconfigure(errors="repro.ascii")
+    # PyTorch's own warning of an old driver. `choose_device` gives it with the remedy.
+    warnings.filterwarnings("ignore", "CUDA initialization", UserWarning)
     logger = logging.getLogger("repro")
     logger.handlers = [_Console(level)]
     logger.setLevel(logging.DEBUG)
     logger.propagate = False
+
+
+def log_in_child(level: int) -> None:
+    """Like `log_to_console`, less the warnings about this machine, which the parent has given."""
+    log_to_console(level)
+    logging.getLogger("repro.training.hardware").setLevel(logging.ERROR)
+
+
+def _as_ascii(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    text = error.object[error.start : error.end].translate(ASCII)
+    return text.encode("ascii", "backslashreplace").decode(), error.end

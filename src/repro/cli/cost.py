@@ -2,18 +2,24 @@
 
 import logging
 import math
+import multiprocessing
+import signal
 from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 
+from repro.cli.console import log_in_child
 from repro.cli.sweeper.job import Job
 from repro.data.images import Images
 from repro.data.load import load
 from repro.errors import DataMissing
 from repro.probes import Watcher
+from repro.runs.config import RunConfig
 from repro.runs.folder import Unreadable
 from repro.runs.identity import digest
 from repro.text import duration
 from repro.training.build import build_probe
+from repro.training.hardware import choose_device
 from repro.training.probing import missing_probes
 from repro.training.protocols import phase_count
 from repro.training.speed import measure_speed
@@ -41,10 +47,9 @@ def say_cost(jobs: list[Job], on_cluster: bool) -> None:
     images: Counter[str] = Counter()
     for job, count in zip(todo, left, strict=True):
         images[_kind(job)] += count
-    seconds = 0.0
-    for kind, job in {_kind(job): job for job in todo}.items():
-        data = _data(job)
-        seconds += images[kind] / measure_speed(job.settled, data.shape, len(data.classes))
+    kinds = {_kind(job): job for job in todo}
+    speeds = _speeds([(j.settled, _data(j).shape, len(_data(j).classes)) for j in kinds.values()])
+    seconds = sum(images[kind] / speed for kind, speed in zip(kinds, speeds, strict=True))
     starts = f", and a second or two to start each of {len(todo)} runs"
     log.info(
         "This takes about %s on this machine: %s at %s a second%s. Ctrl-C saves%s.",
@@ -54,6 +59,23 @@ def say_cost(jobs: list[Job], on_cluster: bool) -> None:
         starts if len(todo) > max(10, seconds / 10) else "",
         "" if all(job.settled.trainer.max_epochs for job in todo) else "; budget=quick costs less",
     )
+
+
+def _speeds(cases: list[tuple[RunConfig, tuple[int, ...], int]]) -> list[float]:
+    """Training images a second, for each config with its images' shape and number of classes.
+
+    A CUDA context lasts as long as its process. It holds memory, and in exclusive mode it locks
+    the workers out. So CUDA is timed in a child process, which ends before they start.
+    """
+    if all(choose_device(config.trainer.device).type != "cuda" for config, _, _ in cases):
+        return [measure_speed(*case) for case in cases]
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _start_child) as child:
+        return [child.submit(measure_speed, *case).result() for case in cases]
+
+
+def _start_child() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to answer
+    log_in_child(logging.WARNING)
 
 
 def _kind(job: Job) -> str:

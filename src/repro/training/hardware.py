@@ -1,7 +1,11 @@
 """The device, the precision that `auto` comes to, and PyTorch's process-wide settings."""
 
+import ctypes
+import functools
+import logging
 import platform
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,22 +15,52 @@ import torch
 from repro import kernels
 from repro.errors import UserError
 from repro.runs.config import Trainer
+from repro.training.gpus import check_gpus
+
+log = logging.getLogger(__name__)
 
 
 def devices() -> list[str]:
-    """Those that this machine has, best first."""
-    gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
+    """The devices that PyTorch can use on this machine, best first."""
+    gpus = [name for name, fault in check_gpus().items() if not fault]
     return [*gpus, *(["mps"] if torch.backends.mps.is_available() else []), "cpu"]
 
 
 def choose_device(name: str) -> torch.device:
-    present = devices()
-    chosen = {"auto": present[0], "cuda": "cuda:0"}.get(name, name)
-    if chosen not in present:
-        raise UserError(
-            f"trainer.device: this machine has no '{name}'. It has: {', '.join(present)}."
-        )
-    return torch.device(chosen)
+    """Resolve `trainer.device`. `auto` and `cuda` pass over unusable GPUs, with a warning."""
+    if name == "cpu":  # without starting CUDA
+        return torch.device(name)
+    usable = devices()
+    matches = [device for device in usable if _matches(name, device)]
+    faults = [
+        f"{gpu} cannot be used. {fault}"
+        for gpu, fault in check_gpus().items()
+        if fault and _matches(name, gpu)
+    ]
+    if not matches:
+        absent = f"this machine has no '{name}'. It has: {', '.join(usable)}."
+        cause = f"{faults[0]} To train without it, set trainer.device=cpu." if faults else absent
+        raise UserError(f"trainer.device: {cause}")
+    if faults:
+        _warn_once(f"{faults[0]} Using {matches[0]} instead.")
+    return torch.device(matches[0])
+
+
+def candidate_devices(name: str) -> list[str]:
+    """The devices among which jobs with this `trainer.device` can be shared out."""
+    chosen = str(choose_device(name))
+    if not chosen.startswith("cuda"):
+        return [chosen]
+    return [device for device in devices() if _matches(name, device) and _matches("cuda", device)]
+
+
+def _matches(name: str, device: str) -> bool:
+    return name in ("auto", device) or (name == "cuda" and device.startswith("cuda:"))
+
+
+@functools.cache
+def _warn_once(message: str) -> None:
+    log.warning("%s", message)
 
 
 def choose_precision(name: str, device: torch.device) -> str:
@@ -74,3 +108,19 @@ def autocast(device: torch.device, precision: str) -> torch.autocast:
 def synchronize(device: torch.device) -> None:
     if device.type != "cpu":
         torch.accelerator.synchronize(device)
+
+
+def peak_memory(device: torch.device) -> int:
+    """The most bytes that this process has held: on the GPU for CUDA, and otherwise in RAM."""
+    if device.type == "cuda":
+        return torch.cuda.max_memory_allocated(device)
+    if sys.platform == "linux":  # where getrusage would count the parent's peak too
+        return 1024 * int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
+    if sys.platform == "win32":
+        # PROCESS_MEMORY_COUNTERS is two 32-bit fields, then PeakWorkingSetSize and 7 more sizes.
+        counters, this_process = (ctypes.c_uint64 * 9)(), ctypes.c_void_p(-1)
+        ctypes.windll.psapi.GetProcessMemoryInfo(this_process, counters, ctypes.sizeof(counters))
+        return int(counters[1])
+    import resource  # which Windows lacks
+
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss

@@ -7,11 +7,10 @@ import signal
 import sys
 import time
 import uuid
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-import torch
 from hydra._internal.callbacks import Callbacks
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.plugins import Plugins
@@ -26,6 +25,8 @@ from repro.cli.sweeper.worker import Stop, Task
 from repro.errors import UserError, describe
 from repro.runs.store import Store
 from repro.signals import stop_requests
+from repro.training import hardware
+from repro.training.gpus import check_gpus
 
 log = logging.getLogger(__name__)
 
@@ -41,22 +42,30 @@ class Launcher:
         self.settings = composer.compose(None, self.words).hydra.launcher
         self.on_cluster = "submitit" in self.settings._target_
         self.signal: int | None = None  # that stopped it
-        self.workers = 1
-        if "joblib" in self.settings._target_:
-            gpus = torch.cuda.device_count()
-            chosen = "hydra.launcher.n_jobs" in map(key_of, self.words)
-            if not self.settings.n_jobs:
-                raise UserError("hydra.launcher.n_jobs: must not be 0. -1 takes every core.")
-            self.workers = gpus if gpus and not chosen else effective_n_jobs(self.settings.n_jobs)
+        self.parallel = "joblib" in self.settings._target_
+        if self.parallel and not self.settings.n_jobs:
+            raise UserError("hydra.launcher.n_jobs: must not be 0. -1 takes every core.")
+
+    def workers(self, devices: Collection[str]) -> int:
+        """How many jobs run at once on this machine, given their values of `trainer.device`."""
+        if not self.parallel:
+            return 1
+        gpus = {gpu for name in devices for gpu in hardware.candidate_devices(name)} - {"cpu"}
+        chosen = "hydra.launcher.n_jobs" in map(key_of, self.words)
+        return len(gpus) if gpus and not chosen else effective_n_jobs(self.settings.n_jobs)
 
     def train(self, jobs: list[Job]) -> None:
         """Afterwards each job that ended has its outcome."""
         name = f"{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:6]}"
         path = Store(jobs[0].asked.output_dir).root.resolve() / "launches" / name
-        board = Board(path, len(jobs) if self.on_cluster else min(self.workers, len(jobs)))
+        devices = {job.asked.trainer.device for job in jobs}
+        board = Board(path, len(jobs) if self.on_cluster else min(self.workers(devices), len(jobs)))
         for index, job in enumerate(jobs):
             board.post(index, job.config, job.folder.id, f"[{index + 1}/{len(jobs)}] {job.label}")
-        (self._on_cluster if self.on_cluster else self._here)(board, len(jobs))
+        if self.on_cluster:
+            self._on_cluster(board, len(jobs))
+        else:
+            self._here(board, len(jobs), {} if devices == {"cpu"} else check_gpus())
         for index, job in enumerate(jobs):
             job.outcome = board.outcome(index)
         if board.all_fail_alike() and not all(job.outcome for job in jobs):
@@ -64,8 +73,8 @@ class Launcher:
         if not self.on_cluster:  # a cluster's logs stay
             shutil.rmtree(path, ignore_errors=True)
 
-    def _here(self, board: Board, count: int) -> None:
-        task = Task(board, os.getpid(), torch.cuda.device_count(), list(sys.path))
+    def _here(self, board: Board, count: int, gpus: dict[str, str | None]) -> None:
+        task = Task(board, os.getpid(), gpus, list(sys.path))
         with stop_requests(also=board.stop) as request, suppress(Stop):
             for round_ in range(ROUNDS):
                 pending = [index for index in range(count) if not board.outcome(index)]
@@ -89,7 +98,7 @@ class Launcher:
         logging.getLogger("submitit").addFilter(lambda record: "sacct" not in record.getMessage())
         try:
             try:
-                self._launch(Task(board, None, 0, list(sys.path), wait=True), list(range(count)))
+                self._launch(Task(board, None, {}, list(sys.path), wait=True), list(range(count)))
             except Exception as error:
                 cause = describe(error).strip().split("\n")[0]
                 if not (submitted := [p.parent.name for p in logs.glob("[0-9]*/*_submitted.pkl")]):

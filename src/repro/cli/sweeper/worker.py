@@ -12,11 +12,12 @@ import signal
 import sys
 import threading
 import time
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from repro.cli.console import log_to_console
+from repro.cli.console import log_in_child, log_to_console
 from repro.cli.sweeper.board import Board, Outcome
 from repro.errors import UserError, describe
 from repro.runs.config import RunConfig
@@ -36,7 +37,7 @@ class Stop(BaseException):
 class Task:
     board: Board
     sweep_pid: int | None  # None on a cluster
-    gpus: int
+    gpus: dict[str, str | None]  # as from `check_gpus`
     python_path: list[str]
     wait: bool = False  # for a run that another process holds; or else leave it for later
 
@@ -73,7 +74,8 @@ class Task:
 
     def _supervise(self, index: int, seat: int) -> None:
         config, run_id, label = self.board.job(index)
-        config = share_out(config, seat, self.board.workers, self.gpus, cores())
+        unusable = [gpu for gpu, fault in self.gpus.items() if fault]
+        config = share_out(config, seat, self.board.workers, len(self.gpus), cores(), unusable)
         job = index, config, run_id, label
         child = _processes().Process(target=self._in_child, args=(dict(os.environ), *job))
         child.start()
@@ -102,7 +104,7 @@ class Task:
         os.environ.update(environment)
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # until training starts; the parent tells us
         threading.Thread(target=_stop_with_parent, daemon=True).start()
-        log_to_console(logging.INFO if self.board.workers == 1 else logging.WARNING)
+        log_in_child(logging.INFO if self.board.workers == 1 else logging.WARNING)
         try:
             self._train(index, config, run_id, label)
         except Interrupted:
@@ -126,12 +128,20 @@ class Task:
         print(printable(f"{label}: {result_text(result)}"), flush=True)
 
 
-def share_out(config: RunConfig, seat: int, workers: int, gpus: int, cores: int) -> RunConfig:
+def share_out(
+    config: RunConfig,
+    seat: int,
+    workers: int,
+    gpus: int,
+    cores: int,
+    unusable: Collection[str] = (),
+) -> RunConfig:
     """This job's part of the machine, unless the user chose."""
     if workers > 1 and config.trainer.threads is None:
         config = config.replace("trainer", threads=max(1, cores // workers))
-    if gpus and config.trainer.device in ("auto", "cuda"):
-        config = config.replace("trainer", device=f"cuda:{seat % gpus}")
+    usable = [gpu for index in range(gpus) if (gpu := f"cuda:{index}") not in unusable]
+    if usable and config.trainer.device in ("auto", "cuda"):
+        config = config.replace("trainer", device=usable[seat % len(usable)])
     return config
 
 
@@ -142,6 +152,10 @@ def cores() -> int:
 
 
 def _processes() -> Any:
+    # A child is told its parent's default start method. In one of joblib's workers that is
+    # "loky", which a fresh interpreter does not know.
+    if multiprocessing.get_start_method() not in multiprocessing.get_all_start_methods():
+        multiprocessing.set_start_method("spawn", force=True)
     if sys.platform != "linux":
         return multiprocessing.get_context("spawn")
     context = multiprocessing.get_context("forkserver")  # imports once, not once for each job
