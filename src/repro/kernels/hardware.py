@@ -31,6 +31,19 @@ def describe() -> str:
     return f"PyTorch alone ({library})" if isinstance(library, str) else "compiled kernels"
 
 
+def fallback_warning() -> str | None:
+    """Why the CPU has no compiled kernels and how to get them, or None if it has them."""
+    if not isinstance(reason := native.load(), str):
+        return None
+    remedy = {
+        "darwin": "Run `xcode-select --install` to get a compiler.",
+        "win32": "Run under WSL to get them.",
+    }.get(sys.platform, "Install g++ or clang++, or name a C++17 compiler in CXX.")
+    return (
+        f"Training in plain PyTorch, which is slower than the compiled kernels: {reason}. {remedy}"
+    )
+
+
 @contextmanager
 def flush_denormals() -> Iterator[None]:
     """Within this block, the CPU treats denormal numbers as zero, since they can be very slow.

@@ -33,8 +33,14 @@ def call(name: str, *arguments: Any) -> None:
     """Run a kernel on as many threads as torch uses. The caller answers for shapes and types."""
     library = load()
     assert not isinstance(library, str), library
-    library.set_threads(ctypes.c_int64(torch.get_num_threads()))
+    library.set_threads(ctypes.c_int64(torch.get_num_threads()), _torch_parallel_for())
     getattr(library, name)(*map(_to_c, arguments))
+
+
+@functools.cache
+def _torch_parallel_for() -> Any:
+    """PyTorch's own parallel loop. The search for it covers the libraries that `_C` links to."""
+    return ctypes.CDLL(torch._C.__file__).torch_parallel_for
 
 
 def _to_c(argument: Any) -> Any:

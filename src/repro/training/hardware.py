@@ -14,6 +14,7 @@ import torch
 
 from repro import kernels
 from repro.errors import UserError
+from repro.kernels.hardware import fallback_warning
 from repro.runs.config import Trainer
 from repro.training.gpus import check_gpus
 
@@ -81,8 +82,15 @@ def summary(device: torch.device) -> str:
     return f"{device_name(device)}, {torch.get_num_threads()} threads, {kernels.describe()}"
 
 
+def warn_of_fallback(trainer: Trainer, device: torch.device) -> None:
+    """Warn, once in a process, if training wants the compiled kernels and cannot have them."""
+    if trainer.fast and device.type == "cpu" and (warning := fallback_warning()):
+        _warn_once(warning)
+
+
 @contextmanager
 def configured(trainer: Trainer, device: torch.device) -> Iterator[None]:
+    warn_of_fallback(trainer, device)
     threads = torch.get_num_threads()
     if trainer.threads:
         torch.set_num_threads(trainer.threads)

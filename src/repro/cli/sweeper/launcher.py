@@ -65,6 +65,8 @@ class Launcher:
         if self.on_cluster:
             self._on_cluster(board, len(jobs))
         else:
+            for trainer in (job.asked.trainer for job in jobs):  # here, and not in every job
+                hardware.warn_of_fallback(trainer, hardware.choose_device(trainer.device))
             self._here(board, len(jobs), {} if devices == {"cpu"} else check_gpus())
         for index, job in enumerate(jobs):
             job.outcome = board.outcome(index)

@@ -107,7 +107,7 @@ void weight_gradient(const Layer& layer, const Hits& hits, const float* x, float
   });
 
   prefer_huge_pages(grad, filters * layer.channels * layer.taps() * sizeof(float));
-  const Index task_filters = even_part(ceil_div(filters, omp_get_max_threads()), 96);
+  const Index task_filters = even_part(ceil_div(filters, thread_count), 96);
   parallel_for(slabs, ceil_div(filters, task_filters), [&](Index slab, Index task) {
     const Index first = task * task_filters, count = std::min(task_filters, filters - first);
     Buffer sums(count * kernel * run);

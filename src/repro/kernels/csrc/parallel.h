@@ -1,34 +1,52 @@
-// Loops over PyTorch's own OpenMP threads.
+// Loops over PyTorch's own threads.
+//
+// They are reached through `torch_parallel_for`, from PyTorch's stable C interface. So the kernels
+// need no OpenMP from the compiler, and bring no second set of threads to compete with PyTorch's.
 //
 // Each number is computed by one task, in a fixed order, so results do not depend on how many
 // threads there are.
 #pragma once
 
-#include <omp.h>
+#include <algorithm>
+#include <cstdlib>
 
+#include "denormals.h"
 #include "simd.h"
 
-// While this lives, the thread treats denormals as zero. On x86 they can cost 100 cycles each.
-class FlushDenormals {
-#if defined(__SSE__)
-  static constexpr unsigned FLUSH_TO_ZERO = 0x8000, DENORMALS_ARE_ZERO = 0x40;
-  unsigned before = __builtin_ia32_stmxcsr();
+using RangeCallback = void (*)(Index begin, Index end, void* context);
+using TorchParallelFor = int32_t (*)(Index begin, Index end, Index grain, RangeCallback, void*);
 
- public:
-  FlushDenormals() { __builtin_ia32_ldmxcsr(before | FLUSH_TO_ZERO | DENORMALS_ARE_ZERO); }
-  ~FlushDenormals() { __builtin_ia32_ldmxcsr(before); }
-#endif
-};
+// Set by `set_threads` before each kernel. A worker keeps these defaults, so nested loops are
+// serial.
+inline thread_local Index thread_count = 1;
+inline thread_local TorchParallelFor torch_parallel_for = nullptr;
+
+// Call `body(thread)` once on each of the threads.
+template <class Body>
+void for_each_thread(Body body) {
+  if (thread_count == 1) return body(0);
+  RangeCallback callback = [](Index begin, Index end, void* context) noexcept {
+    for (Index thread = begin; thread < end; thread++) (*static_cast<Body*>(context))(thread);
+  };
+  if (torch_parallel_for(0, thread_count, 1, callback, &body)) std::abort();
+}
+
+// Not inlined, so that the compiler cannot move arithmetic across a change of the denormal mode.
+template <class Task>
+[[gnu::noinline]] void run_tasks(Index begin, Index end, const Task task) {
+  for (Index i = begin; i < end; i++) task(i);
+}
 
 // Tasks are dealt out in fixed shares, so that a thread meets the same rows in each kernel.
 template <class Task>
 void parallel_for(Index count, Task task) {
-#pragma omp parallel if (count > 1)
-  {
+  const Index threads = count > 1 ? thread_count : 1;
+  auto share = [&](Index thread) {
+    auto start = [&](Index t) { return t * (count / threads) + std::min(t, count % threads); };
     [[maybe_unused]] FlushDenormals flush;
-#pragma omp for schedule(static) nowait
-    for (Index i = 0; i < count; i++) task(i);
-  }
+    run_tasks(start(thread), start(thread + 1), task);
+  };
+  threads == 1 ? share(0) : for_each_thread(share);
 }
 
 template <class Task>

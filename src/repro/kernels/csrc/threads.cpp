@@ -1,9 +1,11 @@
-// The state of the OpenMP threads, which these kernels share with PyTorch.
+// How Python lends PyTorch's threads to the kernels.
 #include "parallel.h"
 
-extern "C" void set_threads(Index count) { omp_set_num_threads(count); }
+extern "C" void set_threads(Index count, TorchParallelFor loop) {
+  thread_count = count;
+  torch_parallel_for = loop;
+}
 
 extern "C" void on_every_thread(void (*callback)()) {
-#pragma omp parallel
-  callback();
+  for_each_thread([=](Index) { callback(); });
 }
