@@ -38,8 +38,23 @@ lint: $(READY)
 
 setup: $(READY)
 
-$(READY): pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
-	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
+# TORCH names a build of PyTorch: `make TORCH=cpu`, or `make TORCH=cu126` for an older GPU or
+# driver. The build stays until another is named.
+TORCH_INDEX ?= https://download.pytorch.org/whl/$(TORCH)
+
+define make_venv
+@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
+test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
+endef
+
+$(READY): pyproject.toml $(if $(TORCH),$(VENV)/.torch-$(TORCH))
+	$(make_venv)
 	$(BIN)/pip install --quiet --editable ".[dev]"
+	@touch $@
+
+# Without --force-reinstall, pip takes the installed build to be good enough.
+$(VENV)/.torch-$(TORCH):
+	$(make_venv)
+	$(BIN)/pip install --quiet --force-reinstall --index-url $(TORCH_INDEX) torch torchvision
+	@rm -f $(VENV)/.torch-*
 	@touch $@
