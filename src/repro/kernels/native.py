@@ -15,8 +15,10 @@ from repro.kernels.switch import fast_paths_apply
 def load() -> ctypes.CDLL | str:
     """The library, or the reason why there is none."""
     try:
-        return ctypes.CDLL(str(build()))
-    except (BuildError, OSError) as error:
+        library = ctypes.CDLL(str(build()))
+        _torch_parallel_for()  # raises AttributeError if this PyTorch lacks it
+        return library
+    except (BuildError, OSError, AttributeError) as error:
         return str(error)
 
 
