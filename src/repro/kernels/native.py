@@ -15,8 +15,10 @@ from repro.kernels.switch import fast_paths_apply
 def load() -> ctypes.CDLL | str:
     """The library, or the reason why there is none."""
     try:
-        return ctypes.CDLL(str(build()))
-    except (BuildError, OSError) as error:
+        library = ctypes.CDLL(str(build()))
+        _torch_parallel_for()  # raises AttributeError if this PyTorch lacks it
+        return library
+    except (BuildError, OSError, AttributeError) as error:
         return str(error)
 
 
@@ -33,8 +35,14 @@ def call(name: str, *arguments: Any) -> None:
     """Run a kernel on as many threads as torch uses. The caller answers for shapes and types."""
     library = load()
     assert not isinstance(library, str), library
-    library.set_threads(ctypes.c_int64(torch.get_num_threads()))
+    library.set_threads(ctypes.c_int64(torch.get_num_threads()), _torch_parallel_for())
     getattr(library, name)(*map(_to_c, arguments))
+
+
+@functools.cache
+def _torch_parallel_for() -> Any:
+    """PyTorch's own parallel loop. The search for it covers the libraries that `_C` links to."""
+    return ctypes.CDLL(torch._C.__file__).torch_parallel_for
 
 
 def _to_c(argument: Any) -> Any:
