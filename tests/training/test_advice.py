@@ -1,19 +1,22 @@
 """What a run says of itself."""
 
 import math
+import re
 
+import numpy as np
 import pytest
 import torch
 import torch.nn.functional as F
-from helpers import only_run
+from helpers import blobs, only_run, write_npz
 
 from repro.cli.compose import Composer
 from repro.data import mnist_sample
-from repro.training import vitals
+from repro.training import job, vitals
 from repro.training.advice import advise
 from repro.training.build import build_network
 
 CHANCE = math.log(10)
+NO_DROPOUT = "architecture.dropout=0 architecture.input_dropout=0"
 DIGITS = torch.tensor(mnist_sample().x_train[:16]).view(16, 1, 28, 28) / 255
 WHITENED = 0.55 * torch.randn(16, 3, 32, 32, generator=torch.Generator().manual_seed(0))
 
@@ -49,9 +52,45 @@ def advice(losses, train=0.02, valid=0.02, valid_losses=None, words=(), x=DIGITS
         (lambda: advice([1.5, 1, 1, 1], 0.3, 0.3), "Under-fitting", "architecture.width=480"),
     ],
 )
-def test_a_symptom_is_named_with_an_override_that_works(said, diagnosis, override):
-    assert said().startswith(diagnosis) and override in said()
-    Composer().config(override.split())
+def test_a_symptom_is_named_with_an_override_that_trains(config, said, diagnosis, override):
+    assert (text := said()).startswith(diagnosis) and override in text
+    assert job.train(config(*override.split()))["status"] == "completed"
+
+
+@pytest.mark.parametrize(
+    ("diagnosis", "fault", "metric"),
+    [
+        ("Too high a rate", "optimizer.lr=3", "train/loss"),
+        ("A poor start", "init.range=0.001", "train/loss"),
+        ("A poor start", f"{NO_DROPOUT} optimizer.lr=0.003 init.range=0.2", "train/loss"),
+        (
+            "Over-fitting",
+            f"{NO_DROPOUT} dataset.path=mislabelled.npz architecture.width=64 "
+            "trainer.max_epochs=60",
+            "valid/loss",
+        ),
+        (
+            "Under-fitting",
+            f"{NO_DROPOUT} dataset.path=ten_classes.npz architecture.width=1 architecture.depth=1 "
+            "trainer.max_epochs=30 optimizer.lr=0.2 schedule.factor=1.04",
+            "train/error",
+        ),
+    ],
+    ids=["high learning rate", "small weights", "low learning rate", "overfit", "underfit"],
+)
+def test_following_the_advice_helps(config, diagnosis, fault, metric):
+    def train(*words):
+        settled = config("protocol=holdout", "trainer.max_epochs=12", "trainer.fast=false", *words)
+        return job.train(settled)["advice"], job.folder_of(settled).rows()[-1][metric]
+
+    write_npz("ten_classes.npz", classes=10)
+    labels = blobs(150)[1]
+    write_npz("mislabelled.npz", y_train=np.where(np.arange(150) % 5, labels, (labels + 1) % 3))
+    (said,), before = train(*fault.split())
+    assert said.startswith(diagnosis)
+    override = re.search(r"Try (.*?)(,| or |\.$)", said)[1]
+    _, after = train(*fault.split(), *override.split())
+    assert after < 0.9 * before
 
 
 @pytest.mark.parametrize(

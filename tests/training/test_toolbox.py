@@ -188,10 +188,21 @@ def test_an_activation_follows_the_normalised_affine_map(name, formula):
     torch.testing.assert_close(layer.eval()(x), formula(running), atol=1e-4, rtol=0)
 
 
+def fits(config, side):
+    """Whether each convolution's output is at least as large as its pooling window."""
+    for layer in (layer.spec() for layer in config.architecture.expand({})):
+        if "kernel_size" in layer:
+            side += 2 * layer["padding"] - layer["kernel_size"] + 1
+            if side < layer["pool_size"]:
+                return False
+            side = math.ceil((side - layer["pool_size"]) / layer["pool_stride"]) + 1
+    return True
+
+
 @pytest.mark.parametrize(
     "seed", [*range(6), *(pytest.param(n, marks=pytest.mark.slow) for n in range(6, 60))]
 )
-def test_any_combination_trains_or_is_refused_with_a_reason(seed):
+def test_any_combination_trains_unless_its_images_are_too_small(seed):
     draw, composer = random.Random(seed), Composer()
     groups = (
         "experiment architecture init optimizer schedule protocol augment preprocess split trainer"
@@ -207,16 +218,15 @@ def test_any_combination_trains_or_is_refused_with_a_reason(seed):
         "trainer.precision": ["fp32", "bf16"],
     }
     words += [f"{key}={draw.choice(values)}" for key, values in choices.items()]
-    path = write_npz("set.npz", draw.choice([(8, 8), (24, 24), (20, 20, 3)]))
-    words += ["dataset=custom", f"dataset.path={path}", "architecture.width=4", "budget=smoke"]
-    try:
-        config = settle(composer.config([*words, "trainer.max_examples=30", "trainer.threads=1"]))
-    except UserError as error:
-        assert str(error).startswith("architecture.layers."), words
-        assert "choose another architecture" in str(error)
-    else:
-        result = job.train(config)
-        assert result["status"] == "completed", (words, result["message"])
+    shape = draw.choice([(8, 8), (24, 24), (20, 20, 3)])
+    words += ["dataset=custom", f"dataset.path={write_npz('set.npz', shape)}", "budget=smoke"]
+    words += ["architecture.width=4", "trainer.max_examples=30", "trainer.threads=1"]
+    if not fits(composer.config(words), shape[0]):
+        with pytest.raises(UserError, match=r"(?s)^architecture\.layers\..*choose another arch"):
+            settle(composer.config(words))
+        words.append("architecture=maxout_mlp")
+    result = job.train(settle(composer.config(words)))
+    assert result["status"] == "completed", (words, result["message"])
 
 
 def test_options_that_change_nothing_keep_the_id(config):
