@@ -42,12 +42,13 @@ optimizer:
 trainer:
   max_epochs: null    # a cap on each phase
   max_examples: null  # a cap on each of the training, validation and test sets
+  max_time: null      # such as 9m or 1h30m: save and stop then. The same command goes on
   precision: auto     # fp32, bf16, or auto: bf16 where the hardware has it natively
   device: auto        # cpu, cuda, cuda:1, mps, or auto: a GPU if there is one
   threads: null       # null leaves it to PyTorch, or shares the cores among a sweep's workers
   fast: true          # false takes plain PyTorch operations everywhere
   score_test: true
-  checkpoint_seconds: 300  # within an epoch; every epoch ends with a checkpoint too
+  checkpoint_seconds: 300  # within an epoch; epochs end with a checkpoint too (on CUDA, once a minute)
 
 wandb:
   mode: auto          # online, offline, disabled, or auto: online if there is a key

@@ -1,9 +1,11 @@
-"""Turning Ctrl-C and its kin into a request to stop at the next batch."""
+"""Turning Ctrl-C, other signals and a time limit into a request to stop at the next batch."""
 
 import signal
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from types import FrameType
 
@@ -11,6 +13,9 @@ from types import FrameType
 SIGNALS = [
     getattr(signal, n) for n in ("SIGINT", "SIGTERM", "SIGHUP", "SIGUSR2") if hasattr(signal, n)
 ]
+TIME_LIMIT = 14  # a time limit counts as SIGALRM, even where there is no such signal
+
+_deadline: ContextVar[float | None] = ContextVar("deadline", default=None)
 
 
 class Interrupted(BaseException):
@@ -26,6 +31,16 @@ class StopRequest:
 
 
 @contextmanager
+def time_limit(seconds: float | None, since: float | None = None) -> Iterator[None]:
+    """Within this block, request a stop `seconds` after `since`, a monotonic time, or now."""
+    token = _deadline.set(seconds and (since or time.monotonic()) + seconds)
+    try:
+        yield
+    finally:
+        _deadline.reset(token)
+
+
+@contextmanager
 def stop_requests(also: Callable[[], object] = lambda: None) -> Iterator[StopRequest]:
     request = StopRequest()
 
@@ -36,8 +51,15 @@ def stop_requests(also: Callable[[], object] = lambda: None) -> Iterator[StopReq
     handled = SIGNALS if threading.current_thread() is threading.main_thread() else []
     nohup = [n for n in handled if n.name == "SIGHUP" and signal.getsignal(n) == signal.SIG_IGN]
     before = {number: signal.signal(number, note) for number in handled if number not in nohup}
+    timer = None
+    if deadline := _deadline.get():
+        seconds = min(deadline - time.monotonic(), threading.TIMEOUT_MAX)
+        timer = threading.Timer(seconds, note, (TIME_LIMIT, None))
+        timer.start()
     try:
         yield request
     finally:
+        if timer:
+            timer.cancel()
         for number, handler in before.items():
             signal.signal(number, handler)

@@ -17,7 +17,7 @@ from torch.utils import _pytree as pytree
 from torch.utils._mode_utils import no_dispatch
 from torch.utils.backend_registration import _setup_privateuseone_for_python_backend
 
-from repro.training import fast_steps, hardware
+from repro.training import graphed_step, hardware
 
 aten = torch.ops.aten
 COPIES = aten._to_copy.default, aten.copy_.default
@@ -186,5 +186,5 @@ def install():
         stream=contextlib.nullcontext,
         synchronize=lambda *_: None,
     )
-    fast_steps.torch = SimpleNamespace(**vars(torch) | {"cuda": cuda})
+    graphed_step.torch = SimpleNamespace(**vars(torch) | {"cuda": cuda})
     hardware.devices = lambda: ["sim:0", "cpu"]

@@ -19,6 +19,7 @@ COMMANDS = {
     "data": "fetch or check a data set",
     "predict": "classify pictures with a trained run",
     "export": "write a trained run as a torch.export program",
+    "doctor": "check this machine: versions, devices, kernels, data, and a short training",
     "bench": "measure training speed against stock PyTorch",
     "wandb": "upload runs to Weights & Biases, or build its dashboard",
 }

@@ -1,5 +1,6 @@
 """The typed config of one run. Its values live in conf/, and docs/config.md explains each key."""
 
+import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -9,6 +10,23 @@ from repro.runs.schema import Count, NonNegative, Positive, Probability, Section
 
 # YAML and Hydra read a folder or tag called 2024 as a number.
 Text = Annotated[str, BeforeValidator(lambda v: str(v) if is_number(v) else v)]
+
+
+_UNITS = {"d": 86400, "h": 3600, "m": 60, "min": 60, "s": 1}
+_SPAN = r"(\d+(?:\.\d+)?) ?(d|h|min|m|s) ?"
+
+
+def _seconds(duration: str) -> float:
+    return sum(float(n) * _UNITS[unit] for n, unit in re.findall(_SPAN, duration.lower()))
+
+
+def _check_duration(value: Any) -> Any:
+    if not (re.fullmatch(f"({_SPAN})+", str(value).lower()) and _seconds(value)):
+        raise ValueError(f"should be a time with its unit, such as 90s, 9m or 1h30m, not {value}.")
+    return value
+
+
+Duration = Annotated[str, BeforeValidator(_check_duration)]
 
 
 class Split(Section):
@@ -68,12 +86,17 @@ class Trainer(Section):
     batch_size: Count
     max_epochs: Count | None = None
     max_examples: Count | None = None
+    max_time: Duration | None = None
     precision: Literal["auto", "fp32", "bf16"]
     device: str
     threads: Count | None = None
     fast: bool
     score_test: bool
     checkpoint_seconds: NonNegative
+
+    @property
+    def max_seconds(self) -> float | None:
+        return _seconds(self.max_time) if self.max_time else None
 
 
 class Wandb(Section):

@@ -109,7 +109,8 @@ class RunFolder:
                 shutil.rmtree(path) if path.is_dir() else path.unlink()
 
     def write_config(self, config: RunConfig) -> None:
-        values = {"format": FORMAT} | config.dump(exclude={"force", "probes"}, exclude_unset=True)
+        of_the_command = {"force": True, "probes": True, "trainer": {"max_time"}}
+        values = {"format": FORMAT} | config.dump(exclude=of_the_command, exclude_unset=True)
         write_file(self / "config.yaml", yaml.safe_dump(values, sort_keys=False))
 
     def config(self) -> dict[str, Any]:

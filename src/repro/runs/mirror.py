@@ -121,15 +121,23 @@ def choose_mode(settings: Wandb) -> str:
     client = _client().setup().settings  # as `wandb login --host` and `wandb offline` left them
     if (wanted := mode or client.mode) in ("offline", "dryrun", "disabled"):
         return "disabled" if wanted == "disabled" else "offline"
-    from wandb.sdk.lib.wbauth import read_netrc_auth
-
-    if client.api_key or client.identity_token_file or read_netrc_auth(host=client.base_url):
+    if has_key():
         return "online"
     if mode == "online":
         log.warning(
             "W&B stays offline: there is no key. Run `wandb login`, then `repro wandb upload`."
         )
     return "offline"
+
+
+def has_key() -> bool:
+    """Whether the user has logged in to W&B. The service is not asked."""
+    client = _client().setup().settings
+    from wandb.sdk.lib.wbauth import read_netrc_auth
+
+    return bool(
+        client.api_key or client.identity_token_file or read_netrc_auth(host=client.base_url)
+    )
 
 
 def start(settings: Wandb, mode: str, output_dir: str, **run: Any) -> Any:

@@ -3,13 +3,11 @@
 import logging
 import multiprocessing
 import statistics
-import sys
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
-from pathlib import Path
 
 import torch
 import torch.nn.functional as F
@@ -110,7 +108,7 @@ def _prepare(name: str, config: RunConfig, shape: Sequence[int]) -> None:
         torch.set_num_threads(config.trainer.threads)
     torch.backends.cudnn.allow_tf32 = False  # fp32 means fp32 on both sides
     torch.optim.SGD([torch.zeros(1)])  # the first optimizer imports 100 MB, on either side
-    before = _peak_memory(device)
+    before = hardware.peak_memory(device)
     speed: Callable[[int], float]
     if name == "ours":
         speed = TimedLoop(config, shape, CLASSES).images_per_second
@@ -118,7 +116,7 @@ def _prepare(name: str, config: RunConfig, shape: Sequence[int]) -> None:
         speed = _stock_loop(config, shape, device, compiled=name == "compiled")
     speed(4 if device.type == "cuda" else 1)  # compiles, or captures a graph
     batches = max(2, round(TURN * speed(1) / config.trainer.batch_size))
-    _take_turn = lambda: (speed(batches), _peak_memory(device) - before)  # noqa: E731
+    _take_turn = lambda: (speed(batches), hardware.peak_memory(device) - before)  # noqa: E731
 
 
 def _turn() -> tuple[float, int]:
@@ -141,13 +139,3 @@ def _stock_loop(
         return batches * size / (time.perf_counter() - started)
 
     return images_per_second
-
-
-def _peak_memory(device: torch.device) -> int:
-    if device.type == "cuda":
-        return torch.cuda.max_memory_allocated(device)
-    if sys.platform == "linux":  # where getrusage would count the parent's peak too
-        return 1024 * int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
-    import resource
-
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss

@@ -8,6 +8,7 @@ A finished run is not trained again, and an interrupted one resumes.
 
 import argparse
 import sys
+import time
 
 import yaml
 
@@ -20,7 +21,7 @@ from repro.runs.config import RunConfig
 from repro.runs.identity import digest
 from repro.runs.measurement import Measurement
 from repro.runs.store import Store
-from repro.signals import Interrupted
+from repro.signals import TIME_LIMIT, Interrupted, time_limit
 from repro.studies.sweep import Point, Sweep
 from repro.text import printable, result_text
 
@@ -54,6 +55,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _single(config: RunConfig) -> int:
+    started = time.monotonic()
     from repro.training.job import folder_of, train  # torch is slow to import; a typo need not wait
     from repro.training.probing import probe_ids
     from repro.training.setup import settle
@@ -61,10 +63,12 @@ def _single(config: RunConfig) -> int:
     config = settle(config)
     folder = folder_of(config)
     try:
-        result = train(config)
+        with time_limit(config.trainer.max_seconds, since=started):
+            result = train(config)
     except Interrupted as stop:
         again = "The same command, less force=true," if config.force else "The same command"
-        print(f"Stopped and saved. {again} resumes it: {folder.path}")
+        cause = " at trainer.max_time" if stop.signal == TIME_LIMIT else ""
+        print(f"Stopped{cause} and saved. {again} resumes it: {folder.path}")
         return 128 + stop.signal
     if result["status"] == "failed":
         print(f"Error: {result['message']}\nThe run failed. See {folder.log}", file=sys.stderr)

@@ -24,7 +24,7 @@ from repro.cli.sweeper.job import Job
 from repro.cli.sweeper.worker import Stop, Task
 from repro.errors import UserError, describe
 from repro.runs.store import Store
-from repro.signals import stop_requests
+from repro.signals import TIME_LIMIT, stop_requests, time_limit
 from repro.training import hardware
 from repro.training.gpus import check_gpus
 
@@ -42,6 +42,7 @@ class Launcher:
         self.settings = composer.compose(None, self.words).hydra.launcher
         self.on_cluster = "submitit" in self.settings._target_
         self.signal: int | None = None  # that stopped it
+        self.started = time.monotonic()  # trainer.max_time counts from here
         self.parallel = "joblib" in self.settings._target_
         if self.parallel and not self.settings.n_jobs:
             raise UserError("hydra.launcher.n_jobs: must not be 0. -1 takes every core.")
@@ -67,7 +68,11 @@ class Launcher:
         else:
             for trainer in (job.asked.trainer for job in jobs):  # here, and not in every job
                 hardware.warn_of_fallback(trainer, hardware.choose_device(trainer.device))
-            self._here(board, len(jobs), {} if devices == {"cpu"} else check_gpus())
+            limits = filter(None, (job.asked.trainer.max_seconds for job in jobs))
+            with time_limit(min(limits, default=None), since=self.started):
+                self._here(board, len(jobs), {} if devices == {"cpu"} else check_gpus())
+            if self.signal == TIME_LIMIT:
+                log.info("Stopped at trainer.max_time and saved.")
         for index, job in enumerate(jobs):
             job.outcome = board.outcome(index)
         if board.all_fail_alike() and not all(job.outcome for job in jobs):

@@ -23,7 +23,7 @@ from repro.errors import UserError, describe
 from repro.runs.config import RunConfig
 from repro.runs.folder import Busy
 from repro.runs.store import Store
-from repro.signals import Interrupted
+from repro.signals import TIME_LIMIT, Interrupted, time_limit
 from repro.text import printable, result_text
 
 SAVED = 75  # the exit code of a job that a signal stopped
@@ -66,9 +66,13 @@ class Task:
             config = config.replace("trainer", threads=config.trainer.threads or int(cpus))
         log_to_console()
         try:
-            self._train(index, config, run_id, label)
+            with time_limit(config.trainer.max_seconds):  # a job's time in the queue does not count
+                self._train(index, config, run_id, label)
         except Interrupted as stop:
-            # All is saved. On the time limit's signal, submitit's handler now requeues the job.
+            if stop.signal == TIME_LIMIT:
+                self.board.report(index, Outcome("interrupted", self.board.job(index)[1]))
+                return
+            # All is saved. On the signal of Slurm's own limit, submitit now requeues the job.
             signal.raise_signal(stop.signal)
             raise SystemExit(1) from None
 
