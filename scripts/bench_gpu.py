@@ -11,11 +11,11 @@ import time
 import torch
 from torch.profiler import ProfilerActivity, profile
 
+from repro.bench.baseline import Stock
+from repro.bench.timing import POOL, TimedLoop, stand_in_examples
 from repro.cli.commands.bench import NETWORKS
-from repro.cli.compose import Composer
+from repro.compose.composer import Composer
 from repro.training import hardware
-from repro.training.baseline import Stock
-from repro.training.speed import POOL, TimedLoop, stand_in_examples
 
 CLASSES, ROUNDS, BATCHES, KERNELS_SHOWN = 10, 3, 50, 8
 

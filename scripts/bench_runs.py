@@ -13,12 +13,12 @@ import time
 from itertools import cycle, islice
 from pathlib import Path
 
-from repro.cli.compose import Composer
-from repro.cli.overrides import expand
+from repro.compose.composer import Composer
+from repro.compose.overrides import expand
 from repro.runs.store import Store
 from repro.text import columns
-from repro.training.job import train
-from repro.training.setup import settle
+from repro.training.lifecycle import train
+from repro.training.preparation import settle
 
 SWEEP = ["budget=smoke", "architecture.width=8", "optimizer.lr=0.01,0.03,0.1,0.3", "seed=range(50)"]
 ROWS = 350

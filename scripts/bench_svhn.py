@@ -30,15 +30,15 @@ def write_files(folder: Path, share: float) -> None:
 
 
 def prepare_and_train(folder: Path) -> list[str]:
-    from repro.cli.compose import Composer
+    from repro.compose.composer import Composer
     from repro.signals import StopRequest
     from repro.training import hardware
     from repro.training.display import Display
-    from repro.training.job import folder_of
+    from repro.training.lifecycle import folder_of
     from repro.training.loop import Trainer
+    from repro.training.preparation import set_up, settle
     from repro.training.protocols import Phase, next_phase
     from repro.training.randomness import shuffled
-    from repro.training.setup import set_up, settle
 
     os.environ["REPRO_CACHE_DIR"] = str(folder / "cache")
     started = time.perf_counter()

@@ -4,7 +4,7 @@ import sys
 
 import numpy as np
 
-from repro.cli.compose import Composer
+from repro.compose.composer import Composer
 from repro.data.formats.sample import SAMPLE
 from repro.data.load import load
 

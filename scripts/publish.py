@@ -16,11 +16,11 @@ from pathlib import Path
 
 import results
 
-from repro.cli.overrides import is_for_hydra, key_of
+from repro.compose.overrides import is_for_hydra, key_of
+from repro.config.run import RunConfig
 from repro.errors import UserError
 from repro.files import write_file
 from repro.report.misclassified import SUMMARY, Misclassified
-from repro.runs.config import RunConfig
 from repro.runs.folder import FINISHED, Row
 from repro.runs.store import Run, Store
 from repro.studies.plan import Plan, saved_plans

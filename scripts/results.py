@@ -12,7 +12,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
-from repro.cli.compose import Composer
+from repro.compose.composer import Composer
 from repro.files import write_file
 from repro.report.figures import draw
 from repro.report.formats import markdown_list, markdown_table

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import pytest
 from helpers import TINY, write_npz
 
-from repro.cli.compose import Composer
 from repro.cli.main import main
+from repro.compose.composer import Composer
 from repro.data import load
-from repro.training.setup import settle
+from repro.training.preparation import settle
 
 
 @pytest.fixture(scope="session", autouse=True)

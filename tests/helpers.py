@@ -22,7 +22,7 @@ from PIL import Image
 
 from repro.runs.store import Store
 from repro.signals import Interrupted
-from repro.training import job
+from repro.training import lifecycle
 
 ROOT = Path(__file__).parents[1]
 TINY = [
@@ -162,10 +162,10 @@ def ctrl_c():
 def train_with_stops(config, wire, stride):
     """Press Ctrl-C every `stride` updates until the run is done. Returns how often."""
     stops = 0
-    while not job.is_done(config, job.folder_of(config)):
+    while not lifecycle.is_done(config, lifecycle.folder_of(config)):
         wire.after(stride, ctrl_c)
         try:
-            assert job.train(config)["status"] == "completed"
+            assert lifecycle.train(config)["status"] == "completed"
         except Interrupted:
             stops += 1
     wire.actions.clear()

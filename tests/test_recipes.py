@@ -5,11 +5,12 @@ import pytest
 import torch
 from helpers import ROOT
 
-from repro.cli.compose import Composer
+from repro.compose.composer import Composer
 from repro.data.images import fingerprint
+from repro.inference.build import build_network
 from repro.nn import fast_paths
 from repro.runs.identity import run_id
-from repro.training.build import build_network, build_rates
+from repro.training.build import build_rates
 
 GREY, COLOUR = (1, 28, 28), (3, 32, 32)
 SMALL = [(48, 16, 16), (128, 7, 7), (128, 5, 5), (240,)]

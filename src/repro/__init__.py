@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from repro.training.trained import Classifier
+    from repro.inference.classifier import Classifier
 
 __all__ = ["load_run"]
 
@@ -14,7 +14,7 @@ def load_run(run: str | Path, output_dir: str | Path = "outputs") -> "Classifier
 
     `run` is a run's folder, or an id in `output_dir`, or a unique start of one.
     """
+    from repro.inference.classifier import Classifier  # here, so that `import repro` needs no torch
     from repro.runs.store import Store
-    from repro.training.trained import Classifier  # here, so that `import repro` needs no torch
 
     return Classifier.load(Store(output_dir).find_trained(run))

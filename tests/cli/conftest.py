@@ -1,6 +1,6 @@
 import pytest
 
-from repro.cli.sweeper.worker import Task
+from repro.launch.worker import Task
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from repro.cli import doctor
+from repro import doctor
 from repro.kernels import native
 from repro.training import randomness
 

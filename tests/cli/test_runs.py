@@ -10,10 +10,10 @@ from pathlib import Path
 
 import pytest
 
-from repro.cli.compose import Composer
+from repro.compose.composer import Composer
 from repro.runs.store import Store
-from repro.training.job import train
-from repro.training.setup import settle
+from repro.training.lifecycle import train
+from repro.training.preparation import settle
 
 
 @pytest.fixture(scope="module")

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from repro.cli.sweeper.board import Board, Outcome
-from repro.cli.sweeper.worker import share_out
+from repro.launch.job_queue import Board, Outcome
+from repro.launch.worker import share_out
 from repro.runs.store import Store
-from repro.training import job
+from repro.training import lifecycle
 
 pytestmark = pytest.mark.usefixtures("in_process")
 
@@ -15,14 +15,14 @@ pytestmark = pytest.mark.usefixtures("in_process")
 @pytest.fixture
 def failing(monkeypatch):
     """The seeds whose runs fail."""
-    seeds, set_up = set(), job.set_up
+    seeds, set_up = set(), lifecycle.set_up
 
     def maybe(config):
         if config.seed in seeds:
             raise RuntimeError("out of tea")
         return set_up(config)
 
-    monkeypatch.setattr(job, "set_up", maybe)
+    monkeypatch.setattr(lifecycle, "set_up", maybe)
     return seeds
 
 

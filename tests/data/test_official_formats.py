@@ -21,7 +21,7 @@ from helpers import (
     write_svhn,
 )
 
-from repro.cli.compose import Composer
+from repro.compose.composer import Composer
 from repro.data import load as loading
 from repro.data.formats.sample import SAMPLE
 from repro.errors import UserError

@@ -11,13 +11,13 @@ from devices import stand_in
 from helpers import blobs, ctrl_c, only_run, results
 
 from repro import load_run
-from repro.cli.compose import Composer
+from repro.compose.composer import Composer
 from repro.runs.measurement import Measurement
 from repro.signals import Interrupted
-from repro.training import job
+from repro.training import lifecycle
+from repro.training.diagnostics.probing import probe_ids
 from repro.training.display import Display
-from repro.training.probing import probe_ids
-from repro.training.setup import settle
+from repro.training.preparation import settle
 
 CONV = ["architecture=maxout_cifar_small", "architecture.width=2", "architecture.depth=1"]
 SHORT = ["trainer.max_epochs=1", "trainer.max_examples=48", "trainer.batch_size=8"]
@@ -44,8 +44,8 @@ def on_device(config):
 
 
 def train(config):
-    result = job.train(config, bar=False)
-    assert result["status"] == "completed", job.folder_of(config).log.read_text("utf-8")
+    result = lifecycle.train(config, bar=False)
+    assert result["status"] == "completed", lifecycle.folder_of(config).log.read_text("utf-8")
     assert result["provenance"]["device"] == "sim:0"
     return result
 
@@ -102,7 +102,7 @@ def test_every_probe(on_device):
     config = on_device(*SHORT, f"probes=[{names}]", "probes.averaging.counts=[1,2]")
     train(config)
     for probe_id in probe_ids(config).values():
-        assert Measurement.is_sound(job.folder_of(config).probe(probe_id))
+        assert Measurement.is_sound(lifecycle.folder_of(config).probe(probe_id))
 
 
 def test_a_run_that_stays_at_chance_gets_advice(on_device):
@@ -114,7 +114,7 @@ def test_a_run_that_stays_at_chance_gets_advice(on_device):
 def test_the_device_learns_what_the_cpu_does(on_device):
     words = "architecture.dropout=0", "architecture.input_dropout=0", "protocol=holdout"
     train(on_device(*words))
-    job.train(on_device(*words, "trainer.device=cpu", "output_dir=cpu"), bar=False)
+    lifecycle.train(on_device(*words, "trainer.device=cpu", "output_dir=cpu"), bar=False)
     ours, cpus = (
         [row["train/loss"] for row in only_run(root).folder.rows()] for root in ("outputs", "cpu")
     )
@@ -137,7 +137,7 @@ def test_a_resumed_run_equals_an_unbroken_one(on_device, monkeypatch):
     train(on_device(*words, "output_dir=unbroken"))
     updates, stops = itertools.count(1), 0
     monkeypatch.setattr(Display, "batch", lambda *_: next(updates) % 7 or ctrl_c())
-    while not job.is_done(config := on_device(*words), job.folder_of(config)):
+    while not lifecycle.is_done(config := on_device(*words), lifecycle.folder_of(config)):
         torch.manual_seed(stops)  # a new process would not inherit the generators
         try:
             train(config)

@@ -9,11 +9,11 @@ import pytest
 import torch
 from helpers import results, start
 
-from repro.cli import cost
-from repro.cli.compose import Composer
-from repro.cli.sweeper.launcher import Launcher
-from repro.cli.sweeper.worker import share_out
+from repro.compose.composer import Composer
 from repro.errors import UserError
+from repro.launch import cost
+from repro.launch.launcher import Launcher
+from repro.launch.worker import share_out
 from repro.training import hardware
 
 V100, ADA, H100 = (7, 0), (8, 9), (9, 0)
@@ -80,7 +80,7 @@ def test_joblib_has_one_worker_for_each_gpu_in_use(
     machine, monkeypatch, cards, mps, device, workers
 ):
     machine(*cards, mps=mps)
-    monkeypatch.setattr("repro.cli.sweeper.launcher.effective_n_jobs", {-1: 7, 3: 3}.get)
+    monkeypatch.setattr("repro.launch.launcher.effective_n_jobs", {-1: 7, 3: 3}.get)
     assert Launcher(Composer(), ["hydra/launcher=joblib"]).workers([device]) == workers
     chosen = Launcher(Composer(), ["hydra/launcher=joblib", "hydra.launcher.n_jobs=3"])
     assert chosen.workers([device]) == 3
@@ -90,7 +90,7 @@ def test_joblib_has_one_worker_for_each_gpu_in_use(
 def test_the_cost_estimate_times_cuda_in_a_process_that_ends(config, monkeypatch):
     """The child sees none of these patches, so it times the CPU."""
     monkeypatch.setattr(cost, "choose_device", lambda _: torch.device("cuda:0"))
-    monkeypatch.setattr("repro.training.speed.TimedLoop", None)  # fails if it is used here
+    monkeypatch.setattr("repro.bench.timing.TimedLoop", None)  # fails if it is used here
     before = set(multiprocessing.active_children())
     (speed,) = cost._speeds([(config(), (1, 8, 8), 3)])
     assert speed > 0 and set(multiprocessing.active_children()) <= before

@@ -11,7 +11,7 @@ import torch
 from helpers import results, start
 
 from repro import files
-from repro.cli.console import log_to_console
+from repro.console import log_to_console
 from repro.errors import UserError
 from repro.training import hardware
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 from helpers import ROOT, claims
 
-from repro.cli.compose import Composer
-from repro.cli.paths import CONF
+from repro.compose.composer import Composer
+from repro.compose.paths import CONF
 
 pytestmark = pytest.mark.slow
 

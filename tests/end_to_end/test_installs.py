@@ -31,7 +31,9 @@ def test_an_installed_copy_trains_and_reports_from_any_folder(tmp_path, source):
     shell(*pip, "install", "--no-deps", "--target", "site", requirement)
     Path("elsewhere").mkdir()
     options = {"cwd": "elsewhere", "env": os.environ | {"PYTHONPATH": str(tmp_path / "site")}}
-    used = shell(sys.executable, "-c", "from repro.cli.paths import CONF; print(CONF)", **options)
+    used = shell(
+        sys.executable, "-c", "from repro.compose.paths import CONF; print(CONF)", **options
+    )
     assert used.strip() == str(tmp_path / "site/repro/conf")
 
     shell(tmp_path / "site/bin/repro", "train", "budget=smoke", **options)

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from helpers import ROOT, blobs, claims, write_folders, write_idx, write_svhn
 
-from repro.cli.compose import Composer
+from repro.compose.composer import Composer
 
 pytestmark = pytest.mark.slow
 

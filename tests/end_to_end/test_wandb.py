@@ -12,11 +12,11 @@ from pathlib import Path
 import pytest
 from helpers import only_run, serving
 
+from repro.config.run import Wandb
 from repro.report.verdicts import Findings
-from repro.runs import mirror
-from repro.runs.config import Wandb
 from repro.runs.store import Store
 from repro.studies.plan import saved_plans
+from repro.tracking import wandb_logger
 from repro.training.step import Step
 
 pytestmark = pytest.mark.slow
@@ -146,7 +146,7 @@ def test_it_goes_online_with_a_key_and_never_without(
     elif key:
         Path("netrc").write_text(f"machine {service.url[7:]} login user password {KEY}\n")
         monkeypatch.setenv("NETRC", "netrc")
-    assert mirror.choose_mode(Wandb(mode=mode, project="p")) == chosen
+    assert wandb_logger.choose_mode(Wandb(mode=mode, project="p")) == chosen
 
 
 def test_online_a_resumed_run_sends_each_row_once(repro, tiny, monkeypatch, service):
@@ -158,14 +158,14 @@ def test_online_a_resumed_run_sends_each_row_once(repro, tiny, monkeypatch, serv
     assert [json.loads(line)["train/loss"] for line in service.history] == [
         r["train/loss"] for r in only_run().folder.rows()
     ]
-    assert mirror.is_uploaded(only_run().folder)
+    assert wandb_logger.is_uploaded(only_run().folder)
 
 
 def test_a_refused_key_means_offline_and_upload_sends_the_run_later(
     repro, tiny, monkeypatch, service
 ):
     repro("wandb", "upload", fails="wandb login")
-    mirror._client().teardown()  # as the end of that command's process would
+    wandb_logger._client().teardown()  # as the end of that command's process would
     monkeypatch.setenv("WANDB_API_KEY", KEY)
     service.status = 401
     assert "W&B goes offline" in repro("train", *tiny).err
@@ -177,7 +177,7 @@ def test_a_refused_key_means_offline_and_upload_sends_the_run_later(
 
 
 def test_the_dashboard_shows_only_names_that_a_study_logs(repro, tiny):
-    from repro.report.workspace import build_report, build_workspace
+    from repro.report.wandb_dashboard import build_report, build_workspace
 
     repro("study", "table1", *tiny, "seeds=1")
     training, verdicts = offline_runs()

@@ -7,7 +7,7 @@ import pytest
 import results
 from PIL import Image
 
-from repro.cli.compose import Composer
+from repro.compose.composer import Composer
 from repro.runs.store import Store
 from repro.studies.plan import saved_plans
 

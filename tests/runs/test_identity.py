@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from helpers import write_npz
 
-from repro.runs.config import RunConfig
+from repro.config.run import RunConfig
 from repro.runs.identity import run_id
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from repro.cli.compose import Composer
+from repro.compose.composer import Composer
 from repro.runs.identity import first_phase, recipe
 
 

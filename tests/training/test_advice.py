@@ -9,11 +9,12 @@ import torch
 import torch.nn.functional as F
 from helpers import blobs, only_run, write_npz
 
-from repro.cli.compose import Composer
+from repro.compose.composer import Composer
 from repro.data import mnist_sample
-from repro.training import job, vitals
-from repro.training.advice import advise
-from repro.training.build import build_network
+from repro.inference.build import build_network
+from repro.training import lifecycle
+from repro.training.diagnostics import layer_statistics
+from repro.training.diagnostics.advice import advise
 
 CHANCE = math.log(10)
 NO_DROPOUT = "architecture.dropout=0 architecture.input_dropout=0"
@@ -54,7 +55,7 @@ def advice(losses, train=0.02, valid=0.02, valid_losses=None, words=(), x=DIGITS
 )
 def test_a_symptom_is_named_with_an_override_that_trains(config, said, diagnosis, override):
     assert (text := said()).startswith(diagnosis) and override in text
-    assert job.train(config(*override.split()))["status"] == "completed"
+    assert lifecycle.train(config(*override.split()))["status"] == "completed"
 
 
 @pytest.mark.parametrize(
@@ -81,7 +82,7 @@ def test_a_symptom_is_named_with_an_override_that_trains(config, said, diagnosis
 def test_following_the_advice_helps(config, diagnosis, fault, metric):
     def train(*words):
         settled = config("protocol=holdout", "trainer.max_epochs=12", "trainer.fast=false", *words)
-        return job.train(settled)["advice"], job.folder_of(settled).rows()[-1][metric]
+        return lifecycle.train(settled)["advice"], lifecycle.folder_of(settled).rows()[-1][metric]
 
     write_npz("ten_classes.npz", classes=10)
     labels = blobs(150)[1]
@@ -129,7 +130,7 @@ def test_vitals(activation):
     bias.data[0] = -50
     x, y = torch.randn(40, 3, generator=torch.manual_seed(0)), torch.arange(40) % 2
 
-    found = vitals.read(network, x, y, update=lambda: weight.data.mul_(1.25))
+    found = layer_statistics.read(network, x, y, update=lambda: weight.data.mul_(1.25))
     (gradient,) = torch.autograd.grad(F.cross_entropy(network(x), y), weight)
     assert found["layers/h0/gradient_norm"] == pytest.approx(gradient.norm().item())
     assert found["layers/h0/update_ratio"] == pytest.approx(0.25 / 1.25)

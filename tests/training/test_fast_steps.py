@@ -3,10 +3,10 @@ import random
 import pytest
 import torch
 
+from repro.inference.build import build_network
 from repro.kernels import native, native_bf16
-from repro.training.build import build_network
 from repro.training.fast_steps import DenseStep, make_step
-from repro.training.setup import set_up
+from repro.training.preparation import set_up
 from repro.training.step import Step
 
 compiled = pytest.mark.skipif(not native.available(), reason="needs a C++ compiler")

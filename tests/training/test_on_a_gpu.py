@@ -5,11 +5,11 @@ import signal
 import pytest
 import torch
 
+from repro.inference.build import build_network
 from repro.signals import Interrupted
-from repro.training import hardware, job
-from repro.training.build import build_network
+from repro.training import hardware, lifecycle
 from repro.training.graphed_step import GraphedStep
-from repro.training.setup import set_up
+from repro.training.preparation import set_up
 from repro.training.step import Step
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
@@ -56,7 +56,7 @@ def test_training_goes_on_if_the_capture_fails(config, caplog):
 def test_a_resumed_run_has_the_bits_of_an_unbroken_one(config, monkeypatch, words, precision):
     words = [*words, "trainer.device=cuda", f"trainer.precision={precision}", "protocol=retrain"]
     whole, broken = (config(*words, "trainer.max_epochs=8", f"output_dir={name}") for name in "ab")
-    expected = job.train(whole)
+    expected = lifecycle.train(whole)
     assert expected["provenance"]["fast_paths"] == "Triton kernels, CUDA graphs"
 
     call = GraphedStep.__call__
@@ -68,6 +68,6 @@ def test_a_resumed_run_has_the_bits_of_an_unbroken_one(config, monkeypatch, word
 
     with monkeypatch.context() as patch, pytest.raises(Interrupted):
         patch.setattr(GraphedStep, "__call__", stop_after_seven)
-        job.train(broken)
+        lifecycle.train(broken)
     torch.manual_seed(1)
-    assert job.train(broken)["weights_sha256"] == expected["weights_sha256"]
+    assert lifecycle.train(broken)["weights_sha256"] == expected["weights_sha256"]

@@ -11,16 +11,16 @@ from repro import load_run
 from repro.data.examples import Examples
 from repro.kernels.dense_step import DenseStack
 from repro.nn.network import Network
-from repro.training import job
+from repro.training import lifecycle
 from repro.training.loop import in_batches
-from repro.training.setup import load_images, set_up
+from repro.training.preparation import load_images, set_up
 from repro.training.step import Step
 
 
 def train(config):
-    result = job.train(config)
+    result = lifecycle.train(config)
     assert result["status"] == "completed", result
-    rows = job.folder_of(config).rows()
+    rows = lifecycle.folder_of(config).rows()
     return result, *([row for row in rows if row["phase"] == p["phase"]] for p in result["phases"])
 
 
@@ -97,7 +97,7 @@ def test_the_second_phase_ends_when_the_loss_first_matches(config, protocol, los
     holdout = config("protocol=holdout", *words)
     train(holdout)
     images, indices = load_images(holdout), set_up(holdout).train
-    logits = load_run(job.folder_of(holdout).path)(torch.from_numpy(images.x_train[indices]))
+    logits = load_run(lifecycle.folder_of(holdout).path)(torch.from_numpy(images.x_train[indices]))
     clean = torch.nn.functional.cross_entropy(
         logits, torch.from_numpy(images.y_train[indices])
     ).item()
@@ -140,7 +140,7 @@ def test_a_finished_holdout_run_serves_as_the_first_phase(config, updates, proto
     result, *_ = train(shared)
     assert len(updates) == 2 * whole
     assert result["weights_sha256"] == expected["weights_sha256"]
-    assert untimed(job.folder_of(shared)) == untimed(job.folder_of(alone))
+    assert untimed(lifecycle.folder_of(shared)) == untimed(lifecycle.folder_of(alone))
 
 
 @pytest.mark.parametrize("protocol", ["holdout", "continue", "retrain", "finetune", "full"])
@@ -156,10 +156,10 @@ def test_other_test_labels_change_nothing_but_the_test_error(config, protocol):
     )
     a, b = config(*words), config(*words, f"dataset.path={wrong}")
     (first, *_), (second, *_) = train(a), train(b)
-    assert untimed(job.folder_of(a)) == untimed(job.folder_of(b))
+    assert untimed(lifecycle.folder_of(a)) == untimed(lifecycle.folder_of(b))
     for key in first.keys() - {"test_error", "id", "provenance"}:
         assert first[key] == second[key]
-    ours, theirs = (dict(np.load(job.folder_of(c) / "predictions.npz")) for c in (a, b))
+    ours, theirs = (dict(np.load(lifecycle.folder_of(c) / "predictions.npz")) for c in (a, b))
     assert (ours["confidence"] == theirs["confidence"]).all()
     assert (ours["label"] != theirs["label"]).all()
     assert first["test_error"] == np.mean(ours["predicted"] != ours["label"])
@@ -189,7 +189,9 @@ def test_augmented_images_reach_the_model_and_evaluation_images_are_untouched(
     compiled = DenseStack.step
     monkeypatch.setattr(DenseStack, "step", spy_on_compiled)
     monkeypatch.setattr(Network, "forward", spy)
-    monkeypatch.setattr("repro.training.job.advise", lambda *_: [])  # it tries nets of its own
+    monkeypatch.setattr(
+        "repro.training.lifecycle.advise", lambda *_: []
+    )  # it tries nets of its own
     train(settled)
     assert len(seen[True]) == 3 * 126 and np.mean(seen[True]) < 0.1  # 1 draw in 50 changes nothing
     assert len(seen[False]) == 3 * 24 + 126 + 30 and all(seen[False])  # valid, train, test
@@ -205,7 +207,7 @@ def test_any_optimizer_gets_the_rate_scales_the_bound_and_the_l2_penalty(config)
     words += ["+architecture.layers.0.lr_scale=0.25", "architecture.layers.1.max_norm=0.05"]
     settled = config(*words, "architecture.dropout=0", "architecture.input_dropout=0")
     setup = set_up(settled)
-    network = job.Trainer(settled, setup, None, None, None).network
+    network = lifecycle.Trainer(settled, setup, None, None, None).network
     x, y = setup.examples[setup.train]
     before = network.h0.layer.weight.detach().clone()
     (gradient,) = torch.autograd.grad(
@@ -226,7 +228,7 @@ def test_retraining_starts_from_a_holdout_run_without_weights(config, updates, p
     holdout = config("protocol=holdout", "output_dir=b")
     train(holdout)
     first_phase = len(updates) - whole
-    job.folder_of(holdout).weights.unlink()
+    lifecycle.folder_of(holdout).weights.unlink()
     result, *_ = train(shared)
     assert len(updates) == 2 * whole + (0 if reused else first_phase)
     assert result["weights_sha256"] == expected["weights_sha256"]

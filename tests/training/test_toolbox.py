@@ -8,13 +8,14 @@ import pytest
 import torch
 from helpers import only_run, results, train_with_stops, write_npz
 
-from repro.cli.compose import Composer
+from repro.compose.composer import Composer
 from repro.data.examples import Examples
 from repro.errors import UserError
+from repro.inference.build import build_network
 from repro.runs.identity import run_id
-from repro.training import job
-from repro.training.build import build_network, build_rates
-from repro.training.setup import settle
+from repro.training import lifecycle
+from repro.training.build import build_rates
+from repro.training.preparation import settle
 from repro.training.step import Step
 
 
@@ -146,7 +147,7 @@ def test_an_optimizers_defaults_train_the_papers_mlp(repro, name):
 )
 def test_every_optimizer_and_schedule_resumes_exactly(config, wire, optimizer, schedule):
     words = f"optimizer={optimizer} architecture.batch_norm=true schedule={schedule}".split()
-    job.train(config(*words, "output_dir=unbroken"))
+    lifecycle.train(config(*words, "output_dir=unbroken"))
     assert train_with_stops(config(*words), wire, 7) >= 2
     assert results() == results("unbroken")
 
@@ -225,7 +226,7 @@ def test_any_combination_trains_unless_its_images_are_too_small(seed):
         with pytest.raises(UserError, match=r"(?s)^architecture\.layers\..*choose another arch"):
             settle(composer.config(words))
         words.append("architecture=maxout_mlp")
-    result = job.train(settle(composer.config(words)))
+    result = lifecycle.train(settle(composer.config(words)))
     assert result["status"] == "completed", (words, result["message"])
 
 

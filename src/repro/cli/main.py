@@ -7,7 +7,7 @@ import signal
 import sys
 from collections.abc import Sequence
 
-from repro.cli.console import log_to_console
+from repro.console import log_to_console
 from repro.errors import UserError, describe
 
 COMMANDS = {

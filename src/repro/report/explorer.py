@@ -5,13 +5,13 @@ import shlex
 from pathlib import Path
 from typing import Any
 
+from repro.config.schema import flatten
 from repro.errors import UserError
 from repro.report.compare import deciding_settings, differing_keys
 from repro.report.statistics import t_quantile
 from repro.runs.folder import Row
 from repro.runs.identity import digest
 from repro.runs.measurement import Measurement
-from repro.runs.schema import flatten
 from repro.runs.store import Run, Store
 from repro.studies.sweep import saved_sweeps
 

@@ -7,10 +7,10 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
+from repro.config.schema import is_number
 from repro.report.axis import label_axis
 from repro.report.drawing import COLOURS, GREY, MARKERS
 from repro.report.samples import Sample, Samples
-from repro.runs.schema import is_number
 from repro.studies.figures import Dots, Line, Lines
 
 PAPER = "The paper"

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from repro.config.architecture import Architecture
+from repro.config.schema import is_number
 from repro.errors import UserError
 from repro.report.misclassified import Misclassified
-from repro.runs.architecture import Architecture
 from repro.runs.folder import FINISHED
 from repro.runs.measurement import Measurement
-from repro.runs.schema import is_number
 from repro.runs.store import Run, Store
 from repro.studies.claims import Pick
 from repro.studies.plan import Plan, Slot

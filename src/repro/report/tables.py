@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from repro.config.schema import is_number
 from repro.report.formats import Table
 from repro.report.samples import Sample, Samples
 from repro.report.statistics import Estimate, range_text, value_text
 from repro.report.verdicts import Findings, Judgement
-from repro.runs.schema import is_number
 from repro.studies.spec import Column, Study, TableRow
 from repro.text import percent
 

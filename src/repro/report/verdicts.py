@@ -6,11 +6,11 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
+from repro.config.schema import is_number
 from repro.errors import suggest
 from repro.report.paired import PairedDifference, paired_differences
 from repro.report.samples import Samples
 from repro.report.statistics import Estimate, Range, range_text, tolerance, value_text
-from repro.runs.schema import is_number
 from repro.runs.store import Store
 from repro.studies.claims import Claim
 from repro.studies.plan import Plan

@@ -10,9 +10,9 @@ from typing import Any
 import yaml
 from filelock import FileLock, Timeout
 
+from repro.config.run import RunConfig
 from repro.errors import UserError
 from repro.files import PARTIAL, partial_name, unwritable, write_file, write_json
-from repro.runs.config import RunConfig
 
 FORMAT = 1
 FINISHED = ("completed", "diverged")

@@ -7,8 +7,8 @@ import re
 from pathlib import Path
 from typing import Any
 
-from repro.runs.config import Protocol, RunConfig
-from repro.runs.schema import Target, flatten, normalise
+from repro.config.run import Protocol, RunConfig
+from repro.config.schema import Target, flatten, normalise
 from repro.targets import resolve
 
 NUMERICS = 1  # raise this when a fix changes results, so that old runs are not taken for new
@@ -66,6 +66,10 @@ def target_id(key: str, target: Target) -> str:
 
 def digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:12]
+
+
+def seed_for(seed: int, *purpose: str | int) -> int:
+    return int(digest([seed, *purpose]), 16)
 
 
 def own_sources(config: RunConfig) -> dict[str, str]:

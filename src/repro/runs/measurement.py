@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from repro.config.schema import is_number
 from repro.files import write_file
 from repro.runs.folder import FORMAT, NewerFormat, Unreadable
-from repro.runs.schema import is_number
 
 
 @dataclass(frozen=True)

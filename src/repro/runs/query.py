@@ -6,8 +6,8 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from repro.config.schema import is_number
 from repro.errors import UserError, suggest
-from repro.runs.schema import is_number
 from repro.runs.store import Run, Store
 
 _TEST = re.compile(r"([\w./]+)\s*(!=|<=|>=|==|=|<|>)\s*(.*)", re.DOTALL)

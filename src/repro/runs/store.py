@@ -7,10 +7,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
+from repro.config.run import run_name
+from repro.config.schema import Section, flatten
 from repro.errors import UserError
-from repro.runs.config import run_name
 from repro.runs.folder import RunFolder
-from repro.runs.schema import Section, flatten
 
 log = logging.getLogger(__name__)
 

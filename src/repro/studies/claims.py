@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from repro.runs.schema import Count, Section
+from repro.config.schema import Count, Section
 
 Unit = Literal["percent", "number"]
 Ends = Annotated[list[float | None], Field(min_length=2, max_length=2)]

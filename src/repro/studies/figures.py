@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from repro.runs.schema import Count, Positive, Section
+from repro.config.schema import Count, Positive, Section
 from repro.studies.claims import Ends, Pick
 
 

@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from repro.config.schema import Section, flatten
 from repro.files import write_json
 from repro.runs.folder import FINISHED, FORMAT
 from repro.runs.identity import digest
-from repro.runs.schema import Section, flatten
 from repro.runs.store import Run, Store
 from repro.studies.spec import Study
 

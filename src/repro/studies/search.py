@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from repro.runs.schema import Count, Section
+from repro.config.schema import Count, Section
 
 RATE = "optimizer.lr"
 EDGE = 0.1  # of a range, at each end

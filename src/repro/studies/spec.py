@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
-from repro.runs.schema import Count, Section, Target
+from repro.config.schema import Count, Section, Target
 from repro.studies.claims import Claim, Unit
 from repro.studies.figures import Figure
 

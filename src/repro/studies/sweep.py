@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from repro.config.schema import Section
 from repro.files import write_json
 from repro.runs.folder import FORMAT
-from repro.runs.schema import Section
 from repro.runs.store import Store
 
 

@@ -1,60 +1,19 @@
-"""The objects that a config describes."""
+"""Builds what only training needs: augmentation, the optimizer, its schedules and the probes."""
 
 import inspect
-import math
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import torch
 from torch import nn
 
+from repro.config.run import RunConfig
 from repro.errors import UserError
-from repro.nn.network import Layer, LayerError, Network
+from repro.nn.network import Network
 from repro.probes import Probe, Watcher
-from repro.runs.config import RunConfig
 from repro.runs.folder import Row
-from repro.runs.schema import flatten
-from repro.targets import bind, build, resolve
-from repro.training.randomness import seed_for
+from repro.targets import bind, build
 
 Rates = Callable[[int, int], tuple[float, float | None]]  # epoch, update -> rate, momentum
-
-
-def build_network(
-    config: RunConfig, shape: Sequence[int], classes: int, initialise: bool = True
-) -> Network:
-    layers = []
-    for index, layer in enumerate(config.architecture.expand(config.init.spec())):
-        assert layer.init is not None
-        layers.append(
-            Layer(
-                make=_bind_module(f"architecture.layers.{index}", layer.spec()),
-                dropout=layer.dropout,
-                rescale=layer.rescale,
-                max_norm=layer.max_norm,
-                lr_scale=layer.lr_scale,
-                init=_bind_init(layer.init) if initialise else None,
-            )
-        )
-    try:
-        with torch.random.fork_rng(devices=[]):  # the caller's random numbers go on undisturbed
-            torch.default_generator.manual_seed(seed_for(config.seed, "initial weights"))
-            return Network(layers, shape, classes)
-    except LayerError as error:
-        raise UserError(
-            f"architecture.layers.{error.index} fails {error}. The images are "
-            f"{' x '.join(map(str, shape))}: change that layer, or choose another architecture."
-        ) from error
-
-
-def build_preprocessing(config: RunConfig, shape: Sequence[int]) -> nn.Sequential:
-    steps = []
-    for index, step in enumerate(config.preprocess.steps):
-        key, spec = f"preprocess.steps.{index}", step.spec()
-        if "in_features" in inspect.signature(_bind_module(key, spec)).parameters:
-            spec["in_features"] = math.prod(shape)
-        steps.append(build(key, spec))
-    return nn.Sequential(*steps)
 
 
 def build_augmentation(config: RunConfig) -> nn.Module | None:
@@ -107,18 +66,3 @@ def _build_schedule(config: RunConfig, rows: Sequence[Row]) -> Callable[[float, 
     # Only the first phase's, so that nothing is chosen by validation examples once trained on.
     phase, key = ("full", "train/loss") if protocol.kind == "full" else ("holdout", "valid/loss")
     return lambda *position: schedule(*position, [r[key] for r in rows if r["phase"] == phase])
-
-
-def _bind_module(key: str, spec: dict[str, Any]) -> Callable[..., nn.Module]:
-    """Only modules are made, so that opening someone's run calls no function of their choice."""
-    for inner, target in flatten(spec, key).items():
-        if inner.endswith("._target_"):
-            found = resolve(inner.removesuffix("._target_"), target)
-            if not (inspect.isclass(found) and issubclass(found, nn.Module)):
-                raise UserError(f"{inner}: {target} must be a subclass of torch.nn.Module.")
-    return bind(key, spec)
-
-
-def _bind_init(spec: dict[str, Any]) -> Callable[[torch.Tensor], None]:
-    bind("init", spec)  # checks the keys, whether or not the layer has weights
-    return lambda weight: build("init", spec, weight)

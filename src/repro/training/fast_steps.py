@@ -6,12 +6,12 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from repro.config.run import RunConfig
 from repro.data.examples import Examples
 from repro.kernels import native
 from repro.kernels.dense_step import DenseBlock, DenseStack
 from repro.nn import Maxout
 from repro.nn.network import Network
-from repro.runs.config import RunConfig
 from repro.training.graphed_step import GraphedStep
 from repro.training.step import Step
 

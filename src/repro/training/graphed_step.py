@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from repro.config.run import RunConfig
 from repro.data.examples import Examples
 from repro.errors import describe
 from repro.nn.network import Network
 from repro.optim import Momentum
-from repro.runs.config import RunConfig
 from repro.training import randomness
 from repro.training.step import Step
 

@@ -13,9 +13,9 @@ from pathlib import Path
 import torch
 
 from repro import kernels
+from repro.config.run import Trainer
 from repro.errors import UserError
 from repro.kernels.hardware import fallback_warning
-from repro.runs.config import Trainer
 from repro.training.gpus import check_gpus
 
 log = logging.getLogger(__name__)

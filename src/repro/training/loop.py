@@ -11,17 +11,19 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from repro.runs.config import RunConfig
+from repro.config.run import RunConfig
+from repro.inference import tensor_files
+from repro.inference.build import build_network
 from repro.runs.folder import Row, RunFolder
 from repro.signals import Interrupted, StopRequest
-from repro.training import checkpoint, randomness, vitals
-from repro.training.build import build_network
+from repro.training import randomness
+from repro.training.diagnostics import layer_statistics
+from repro.training.diagnostics.epoch_hooks import Watch
 from repro.training.display import Display
 from repro.training.fast_steps import make_step
 from repro.training.hardware import autocast, synchronize
+from repro.training.preparation import Setup
 from repro.training.protocols import Outcome, Phase, next_phase, phase_count
-from repro.training.setup import Setup
-from repro.training.watch import Watch
 
 EVALUATION_BATCH = 250
 GPU_EVALUATION_BATCH = 1000
@@ -124,7 +126,7 @@ class Trainer:
             at.target = self._evaluate(self.setup.train, phase.match == "dropout_loss")[0]
         if phase.patience and self.outcomes:  # the weights that it starts from may stay the best
             at.best_error = self.outcomes[0]["valid_error"]
-        self.best_weights = checkpoint.weights_of(self.network) if phase.patience else {}
+        self.best_weights = tensor_files.weights_of(self.network) if phase.patience else {}
         if phase.fresh:
             initial = build_network(self.config, self.setup.shape, len(self.setup.classes))
             self.network.load_state_dict(initial.state_dict())
@@ -181,7 +183,7 @@ class Trainer:
         if phase.patience and (at.best_error is None or figures["valid/error"] < at.best_error):
             at.best_epoch, at.best_update = at.epoch, at.update
             at.best_error = figures["valid/error"]
-            self.best_weights = checkpoint.weights_of(self.network)
+            self.best_weights = tensor_files.weights_of(self.network)
         return {"phase": phase.name, "epoch": at.epoch, "lr": lr, "momentum": momentum} | figures
 
     def training_pass(self, phase: Phase, read_vitals: bool = False) -> None:
@@ -193,15 +195,15 @@ class Trainer:
             randomness.reseed(seed, "training", phase.name, epoch)
         self.display.begin_epoch(phase, at.epoch, at.best_epoch, len(batches))
 
-        read_vitals = read_vitals and vitals.is_due(epoch, len(batches))
+        read_vitals = read_vitals and layer_statistics.is_due(epoch, len(batches))
         last_full = max(len(order) // self.config.trainer.batch_size - 1, 0)
 
         self.network.train()
         for indices in batches[at.batch :]:
             update = functools.partial(self.step, indices, *phase.rates(epoch, at.update))
             if read_vitals and at.batch == last_full:
-                examples = self.setup.examples[order[: vitals.EXAMPLES]]
-                at.vitals = vitals.read(self.network, *examples, update)
+                examples = self.setup.examples[order[: layer_statistics.EXAMPLES]]
+                at.vitals = layer_statistics.read(self.network, *examples, update)
             else:
                 update()
             at.batch, at.update = at.batch + 1, at.update + 1
@@ -242,7 +244,7 @@ class Trainer:
             raise Interrupted(signal)
 
     def save(self) -> None:
-        checkpoint.save(self.folder.checkpoints[0], self.state_dict(), self.folder.checkpoints[1])
+        tensor_files.save(self.folder.checkpoints[0], self.state_dict(), self.folder.checkpoints[1])
         self._saved = time.perf_counter()
 
     def state_dict(self) -> dict[str, Any]:

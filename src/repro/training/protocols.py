@@ -7,10 +7,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from repro.runs.config import RunConfig
+from repro.config.run import RunConfig
 from repro.runs.folder import Row
 from repro.training.build import Rates, build_rates
-from repro.training.setup import Setup
+from repro.training.preparation import Setup
 
 Outcome = dict[str, Any]  # how a phase ended, as result.json holds it
 

@@ -6,11 +6,7 @@ from contextlib import contextmanager
 import torch
 from torch import Tensor
 
-from repro.runs.identity import digest
-
-
-def seed_for(seed: int, *purpose: str | int) -> int:
-    return int(digest([seed, *purpose]), 16)
+from repro.runs.identity import seed_for
 
 
 def reseed(seed: int, *purpose: str | int) -> None:

@@ -6,14 +6,14 @@ import numpy as np
 import torch
 from PIL import Image
 
+from repro.config.run import RunConfig
 from repro.data.split import at_most
 from repro.files import write_file, write_json
-from repro.runs.config import RunConfig
+from repro.inference.classifier import Classifier
 from repro.runs.folder import RunFolder
 from repro.training.hardware import choose_device
 from repro.training.loop import EVALUATION_BATCH
-from repro.training.setup import load_images
-from repro.training.trained import Classifier
+from repro.training.preparation import load_images
 
 MISTAKES_SHOWN = 12
 

@@ -4,10 +4,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from repro.config.run import RunConfig
 from repro.data.examples import Examples
 from repro.nn.network import Network
 from repro.optim import Momentum, max_norm_
-from repro.runs.config import RunConfig
 from repro.training.build import build_augmentation, build_optimizer
 from repro.training.hardware import autocast
 

@@ -6,11 +6,12 @@ repro bench mnist_mlp cifar10_small trainer.precision=fp32 trainer.threads=1
 
 import argparse
 
-from repro.cli.compose import Composer, add_config_arguments
+from repro.bench.comparison import compare, matrix_product_peak
+from repro.cli.arguments import add_config_arguments
+from repro.compose.composer import Composer
 from repro.errors import UserError, suggest
 from repro.text import columns
 from repro.training import hardware
-from repro.training.benchmark import compare, matrix_product_peak
 
 GREY, COLOUR = (1, 28, 28), (3, 32, 32)
 NETWORKS = {

@@ -9,8 +9,9 @@ import argparse
 
 import numpy as np
 
-from repro.cli.compose import Composer, add_config_arguments
-from repro.cli.overrides import key_of
+from repro.cli.arguments import add_config_arguments
+from repro.compose.composer import Composer
+from repro.compose.overrides import key_of
 from repro.data.load import load
 from repro.errors import UserError
 from repro.text import printable

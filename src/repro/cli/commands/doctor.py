@@ -8,8 +8,9 @@ It downloads nothing and keeps nothing. The exit status is 1 if a check fails.
 
 import argparse
 
-from repro.cli import doctor
-from repro.cli.compose import Composer, add_config_arguments
+from repro import doctor
+from repro.cli.arguments import add_config_arguments
+from repro.compose.composer import Composer
 from repro.text import printable
 
 

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import torch
 
-from repro.cli.own_files import add_config_dir_argument, make_importable
-from repro.cli.paths import take_store
+from repro.cli.arguments import add_config_dir_argument, take_store
+from repro.compose.user_folder import make_importable
 from repro.data.pictures import read_picture
 from repro.errors import UserError
+from repro.inference.classifier import Classifier
 from repro.text import printable
-from repro.training.trained import Classifier
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

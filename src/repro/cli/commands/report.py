@@ -2,7 +2,8 @@
 
 import argparse
 
-from repro.cli.compose import Composer, add_config_arguments
+from repro.cli.arguments import add_config_arguments
+from repro.compose.composer import Composer
 from repro.report.tables import scoreboard
 from repro.report.write import write_report
 from repro.runs.store import Store

@@ -12,7 +12,7 @@ import gc
 import json
 from typing import Any
 
-from repro.cli.paths import take_store
+from repro.cli.arguments import take_store
 from repro.report.compare import differing_keys, group_over_seeds, groups_text
 from repro.report.formats import to_csv
 from repro.runs.folder import FINISHED

@@ -14,12 +14,13 @@ import json
 import logging
 import math
 
-from repro.cli.compose import Composer, add_config_arguments
-from repro.cli.overrides import command_line, expand, is_for_hydra, key_of, parse
-from repro.cli.ranges import parse_range, spelt
-from repro.cli.sweeper.job import Job
-from repro.cli.sweeper.sweeper import Sweeper
+from repro.cli.arguments import add_config_arguments
+from repro.compose.composer import Composer
+from repro.compose.overrides import command_line, expand, is_for_hydra, key_of, parse
+from repro.compose.ranges import parse_range, spelt
 from repro.errors import UserError
+from repro.launch.job import Job
+from repro.launch.sweeper import Sweeper
 from repro.runs.identity import digest
 from repro.runs.store import Store
 from repro.studies import search

@@ -11,14 +11,15 @@ seeds=N runs seeds 0 to N - 1. Any other override applies to every run.
 import argparse
 import logging
 
-from repro.cli.compose import Composer, add_config_arguments
-from repro.cli.cost import say_cost
-from repro.cli.overrides import is_for_hydra, take
-from repro.cli.planning import Work, make_plan
-from repro.cli.sweeper.sweeper import Sweeper
+from repro.cli.arguments import add_config_arguments
+from repro.compose.composer import Composer
+from repro.compose.overrides import is_for_hydra, take
 from repro.errors import DataMissing, UserError
+from repro.launch.cost import say_cost
+from repro.launch.planning import Work, make_plan
+from repro.launch.sweeper import Sweeper
 from repro.report.tables import scoreboard, tables_of
-from repro.report.upload import log_study
+from repro.report.wandb_study import log_study
 from repro.report.write import write_report
 from repro.runs.store import Store
 from repro.studies.plan import saved_plans

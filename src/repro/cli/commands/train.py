@@ -12,12 +12,12 @@ import time
 
 import yaml
 
-from repro.cli.compose import Composer, add_config_arguments
-from repro.cli.overrides import command_line, expand, is_for_hydra, key_of
-from repro.cli.paths import take_store
+from repro.cli.arguments import add_config_arguments, take_store
+from repro.compose.composer import Composer
+from repro.compose.overrides import command_line, expand, is_for_hydra, key_of
+from repro.config.run import RunConfig
 from repro.errors import UserError
 from repro.report.compare import group_over_seeds, groups_text
-from repro.runs.config import RunConfig
 from repro.runs.identity import digest
 from repro.runs.measurement import Measurement
 from repro.runs.store import Store
@@ -56,9 +56,12 @@ def run(args: argparse.Namespace) -> int:
 
 def _single(config: RunConfig) -> int:
     started = time.monotonic()
-    from repro.training.job import folder_of, train  # torch is slow to import; a typo need not wait
-    from repro.training.probing import probe_ids
-    from repro.training.setup import settle
+    from repro.training.diagnostics.probing import probe_ids
+    from repro.training.lifecycle import (  # torch is slow to import; a typo need not wait
+        folder_of,
+        train,
+    )
+    from repro.training.preparation import settle
 
     config = settle(config)
     folder = folder_of(config)
@@ -86,7 +89,7 @@ def _single(config: RunConfig) -> int:
 
 
 def _sweep(composer: Composer, words: list[str]) -> int:
-    from repro.cli.sweeper.sweeper import Sweeper
+    from repro.launch.sweeper import Sweeper
 
     sweeper, jobs = Sweeper(composer, words), []
     combinations = expand([word for word in words if not is_for_hydra(word)])

@@ -8,15 +8,16 @@ wandb.project=, wandb.entity= and output_dir= apply as in `repro train`.
 
 import argparse
 
-from repro.cli.compose import Composer, add_config_arguments
-from repro.cli.overrides import key_of
+from repro.cli.arguments import add_config_arguments
+from repro.compose.composer import Composer
+from repro.compose.overrides import key_of
+from repro.config.run import RunConfig
 from repro.errors import UserError
-from repro.report.upload import log_study
+from repro.report.wandb_study import log_study
 from repro.report.write import write_report
-from repro.runs.config import RunConfig
-from repro.runs.mirror import Mirror, choose_mode, is_uploaded
 from repro.runs.query import select
 from repro.runs.store import Store
+from repro.tracking.wandb_logger import Mirror, choose_mode, is_uploaded
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,7 +33,7 @@ def run(args: argparse.Namespace) -> int:
     store = Store(config.output_dir)
     studies = [f for f in write_report(store, composer.studies()).studies.values() if f.plan.slots]
     if args.action == "dashboard":
-        from repro.report.workspace import save_dashboard
+        from repro.report.wandb_dashboard import save_dashboard
 
         for url in save_dashboard(config.wandb, studies):
             print(f"Saved {url}")

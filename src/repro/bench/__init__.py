@@ -1,0 +1,1 @@
+"""Times our training loop, and compares it with stock PyTorch."""

@@ -1,1 +1,0 @@
-"""Running many jobs through a Hydra launcher, so that none can take the others with it."""

@@ -1,0 +1,1 @@
+"""Turns overrides and YAML files into a typed config, with Hydra."""

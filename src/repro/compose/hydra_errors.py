@@ -1,0 +1,61 @@
+"""Hydra's and OmegaConf's complaints, as short messages that name the key."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import yaml
+from hydra.errors import HydraException, MissingConfigException
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
+
+from repro.compose.paths import CONF
+from repro.config.schema import flatten
+from repro.errors import UserError, suggest
+
+
+@contextmanager
+def explained(words: Sequence[str], config: Callable[[], Any]) -> Iterator[None]:
+    """`config` gives the keys that exist, should one of `words` turn out to be misspelt."""
+    try:
+        yield
+    except (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError) as error:
+        message = str(error).split("Config search path")[0].strip()
+        cause = str(error.__cause__ or error.__context__ or "").split("\n")[0]
+        if isinstance(error, MissingConfigException) and error.missing_cfg_file:
+            group, _, option = error.missing_cfg_file.rpartition("/")
+            # Hydra lists none for a group that takes several, such as `probes`.
+            options = error.options or [path.stem for path in (CONF / group).glob("*.yaml")]
+            message = f"{group}: there is no option '{option}'. {suggest(option, options)}"
+        elif unknown := re.match(r"Could not override '([^'/]+)'", message):
+            message = _unknown_key(unknown[1], config())
+        elif cause and cause not in message:
+            message += f" ({cause})"
+        raise UserError(message or f"Cannot compose {' '.join(words)}") from error
+
+
+def resolved(config: Any) -> dict[str, Any]:
+    if not isinstance(config, DictConfig):
+        raise UserError("A config file must hold keys and values, not a list.")
+    try:
+        values: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
+    except MissingMandatoryValue as error:
+        key = error.full_key
+        raise UserError(f"{key}: has no value. Give it as {key}=VALUE.") from error
+    except OmegaConfBaseException as error:
+        raise UserError(f"{error.full_key}: {str(error).splitlines()[0]}") from error
+    return dict(values)
+
+
+def _unknown_key(key: str, config: Any) -> str:
+    paths = [leaf.split(".") for leaf in flatten(config)]
+    known = {".".join(path[: n + 1]) for path in paths for n in range(len(path))}
+    section = key.rpartition(".")[0]
+    if same_end := sorted(k for k in known if k.endswith(f".{key}")):
+        hint = f"Did you mean '{same_end[0]}'?"
+    else:
+        hint = suggest(key, {k for k in known if k.rpartition(".")[0] == section} or known)
+    if f"{section}._target_" in known:
+        hint += f" A further argument of its _target_ is added with +{key}=VALUE."
+    return f"{key}: there is no such key. {hint}"

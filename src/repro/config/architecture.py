@@ -1,0 +1,72 @@
+"""A network as a list of layers, and the single keys that reshape the whole list."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from repro.config.schema import Count, NonNegative, Positive, Probability, Section, Target
+
+
+class Layer(Target):
+    """Any module, with how it is trained. The defaults do nothing."""
+
+    dropout: Probability = 0  # the share of the layer's input that is dropped
+    rescale: bool = True  # divide what is kept by 1 - dropout
+    max_norm: Positive | None = None
+    lr_scale: NonNegative = 1
+    init: dict[str, Any] | None = None  # laid over the `init` group, for this layer
+
+
+class Architecture(Section):
+    """`layers` ends with the one that gives the logits; the others are the hidden layers."""
+
+    layers: Annotated[list[Layer], Field(min_length=1)]
+    depth: Annotated[int, Field(ge=0, le=1000)] | None = None
+    width: Count | None = None
+    pieces: Count | None = None
+    activation: dict[str, Any] = {}  # conf/activation/NAME.yaml: keys for the hidden layers
+    widen: Literal["filters", "weights"] | None = None  # to make up for pieces that it takes away
+    batch_norm: bool = False
+    batch_norm_affine: bool = True
+    dropout: Probability = 0
+    input_dropout: Probability = 0
+
+    def expand(self, init: dict[str, Any]) -> list[Layer]:
+        """The layers with every single key applied: all that decides which network is built."""
+        *hidden, output = [layer.dump(exclude_unset=True) for layer in self.layers]
+        if self.depth is not None:
+            hidden = (hidden + hidden[-1:] * self.depth)[: self.depth]
+        hidden = [dict(layer) for layer in hidden]
+        self._reshape([layer for layer in hidden if _is_count(layer.get("units"))])
+
+        layers = []
+        for index, layer in enumerate([*hidden, output]):
+            dropout = self.dropout if index else self.input_dropout
+            layer = {"dropout": dropout, "rescale": index > 0} | layer
+            own_init = layer.get("init", {})
+            layer["init"] = own_init if "_target_" in own_init else init | own_init
+            if not layer["dropout"]:
+                del layer["rescale"]
+            layers.append(Layer.parse(layer, f"architecture.layers.{index}"))
+        return layers
+
+    def _reshape(self, hidden: list[dict[str, Any]]) -> None:
+        scale = self.width / hidden[0]["units"] if self.width and hidden else 1
+        widened = 1.0  # the factor of the layer before
+        for layer in hidden:
+            layer["units"] = max(1, round(layer["units"] * scale))
+            if "pieces" not in layer:
+                continue
+            pieces = self.pieces or layer["pieces"]
+            layer |= {"pieces": pieces} | self.activation
+            if self.widen and _is_count(pieces) and _is_count(layer["pieces"]):
+                # A layer's weights grow with its own width times that of the layer before.
+                widened = pieces / layer["pieces"] / (widened if self.widen == "weights" else 1)
+                layer["units"] = max(1, round(layer["units"] * widened))
+            if self.batch_norm:
+                layer["batch_norm"] = True
+                layer["batch_norm_affine"] = self.batch_norm_affine
+
+
+def _is_count(value: Any) -> bool:
+    return isinstance(value, int) and value > 0

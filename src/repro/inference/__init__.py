@@ -1,0 +1,1 @@
+"""Builds, saves and loads trained networks, and uses them without their training data."""

@@ -1,0 +1,1 @@
+"""Turns a sweep, search or study into jobs, and runs them through Hydra's launchers."""

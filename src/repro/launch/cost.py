@@ -1,0 +1,108 @@
+"""Saying what a study will cost on this machine, before it starts."""
+
+import logging
+import math
+import multiprocessing
+import signal
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
+
+from repro.bench.timing import measure_speed
+from repro.config.run import RunConfig
+from repro.console import log_in_child
+from repro.data.images import Images
+from repro.data.load import load
+from repro.errors import DataMissing
+from repro.launch.job import Job
+from repro.probes import Watcher
+from repro.runs.folder import Unreadable
+from repro.runs.identity import digest
+from repro.text import duration
+from repro.training.build import build_probe
+from repro.training.diagnostics.probing import missing_probes
+from repro.training.hardware import choose_device
+from repro.training.protocols import phase_count
+
+log = logging.getLogger(__name__)
+
+SHORT = 20_000  # training images; runs under this are over before an estimate would be
+USUAL_EPOCHS = 300  # for an arm that does not say how many it expects
+
+
+def say_cost(jobs: list[Job], on_cluster: bool) -> None:
+    todo = list({job.folder.id: job for job in jobs if not job.done}.values())
+    try:
+        left = [_images_left(job) for job in todo]
+    except DataMissing as missing:  # only a dry run gets here
+        log.info("These ids are for the official data. %s", missing)
+        return
+    if max(left, default=0) < SHORT:
+        return
+    amount = f"{sum(left) / 1e6:,.1f} million training images"
+    if on_cluster:
+        log.info("This takes about %s.", amount)
+        return
+
+    images: Counter[str] = Counter()
+    for job, count in zip(todo, left, strict=True):
+        images[_kind(job)] += count
+    kinds = {_kind(job): job for job in todo}
+    speeds = _speeds([(j.settled, _data(j).shape, len(_data(j).classes)) for j in kinds.values()])
+    seconds = sum(images[kind] / speed for kind, speed in zip(kinds, speeds, strict=True))
+    starts = f", and a second or two to start each of {len(todo)} runs"
+    log.info(
+        "This takes about %s on this machine: %s at %s a second%s. Ctrl-C saves%s.",
+        duration(seconds),
+        amount,
+        f"{sum(left) / seconds:,.0f}",
+        starts if len(todo) > max(10, seconds / 10) else "",
+        "" if all(job.settled.trainer.max_epochs for job in todo) else "; budget=quick costs less",
+    )
+
+
+def _speeds(cases: list[tuple[RunConfig, tuple[int, ...], int]]) -> list[float]:
+    """Training images a second, for each config with its images' shape and number of classes.
+
+    A CUDA context lasts as long as its process. It holds memory, and in exclusive mode it locks
+    the workers out. So CUDA is timed in a child process, which ends before they start.
+    """
+    if all(choose_device(config.trainer.device).type != "cuda" for config, _, _ in cases):
+        return [measure_speed(*case) for case in cases]
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _start_child) as child:
+        return [child.submit(measure_speed, *case).result() for case in cases]
+
+
+def _start_child() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to answer
+    log_in_child(logging.WARNING)
+
+
+def _kind(job: Job) -> str:
+    """The same for jobs that train equally fast."""
+    config = job.settled
+    layers = [layer.spec() | {"min_zero": None} for layer in config.architecture.expand({})]
+    return digest([layers, config.optimizer.target, config.origin.data, config.trainer.batch_size])
+
+
+def _data(job: Job) -> Images:
+    return load(job.settled.dataset.spec(), job.settled.data_dir, download=False).images
+
+
+def _images_left(job: Job) -> int:
+    config = job.settled
+    examples = len(_data(job).y_train) * (1 - config.split.valid / config.split.of)
+    return round(_epochs_left(job) * min(examples, config.trainer.max_examples or math.inf))
+
+
+def _epochs_left(job: Job) -> float:
+    config, trained = job.settled, 0
+    with suppress(Unreadable):  # resuming writes the rows anew
+        trained = 0 if config.force else len(job.folder.rows())
+    if trained and job.status == "completed":  # a probe that watches training needs a replay
+        probes = [build_probe(job.asked, name) for name in missing_probes(job.asked, job.folder)]
+        watched = [probe.epochs or trained for probe in probes if isinstance(probe, Watcher)]
+        return min(max(watched, default=0), trained)
+    fixed = config.protocol.epochs if config.protocol.kind == "full" else None
+    cap = phase_count(config) * (config.trainer.max_epochs or math.inf)
+    return max(min(job.epochs or fixed or USUAL_EPOCHS, cap) - trained, 1)

@@ -1,0 +1,65 @@
+"""A study's table, figures and verdicts, as one W&B run beside its training runs."""
+
+import logging
+from pathlib import Path
+
+from PIL import Image, ImageOps
+
+from repro.config.run import Wandb
+from repro.errors import describe
+from repro.report.figures import figure_names
+from repro.report.tables import scoreboard, study_table
+from repro.report.verdicts import Findings
+from repro.runs.identity import digest
+from repro.runs.store import Store
+from repro.tracking import wandb_logger
+
+log = logging.getLogger(__name__)
+
+JOB_TYPE = "verdicts"
+TABLE, CLAIMS, FIGURES = "study/table", "study/claims", "study/figures"
+
+
+def log_study(findings: Findings, store: Store, settings: Wandb) -> bool:
+    """Whether it reached the service. The report must have been written."""
+    name = findings.plan.name
+    try:
+        if (mode := wandb_logger.choose_mode(settings)) == "disabled":
+            return False
+        import wandb
+
+        run = wandb_logger.start(
+            settings,
+            mode,
+            str(store.root),
+            # The same findings go to the same run, however often they are sent.
+            id=f"verdicts-{digest([findings.plan.dump(), study_table(findings).csv()])}",
+            name=f"{name}-verdicts",
+            group=findings.plan.group,
+            job_type=JOB_TYPE,
+            config=findings.plan.dump(include={"name", "budget", "changes"}),
+        )
+        online = not run.offline
+        try:
+            for key, table in ((TABLE, study_table(findings)), (CLAIMS, scoreboard([findings]))):
+                run.summary[key] = wandb.Table(
+                    list(table.header), [list(row) for row in table.rows]
+                )
+            paths = (store.root / f"report/figures/{stem}.png" for stem in figure_names(findings))
+            if pictures := [path for path in paths if path.exists()]:
+                padded = zip(pictures, _at_one_size(pictures), strict=True)
+                run.log({FIGURES: [wandb.Image(image, caption=p.stem) for p, image in padded]})
+            run.summary.update({f"verdict/{j.claim.id}": j.verdict for j in findings.judgements})
+        finally:
+            wandb_logger.finish(run)
+        return online
+    except Exception as error:
+        log.warning("W&B failed (%s). The report is safe in its folder.", describe(error))
+        return False
+
+
+def _at_one_size(paths: list[Path]) -> list[Image.Image]:
+    """W&B shows a list of pictures at the size of the first."""
+    images = [Image.open(path).convert("RGB") for path in paths]
+    size = max(image.width for image in images), max(image.height for image in images)
+    return [ImageOps.pad(image, size, color="white") for image in images]

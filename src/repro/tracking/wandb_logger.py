@@ -1,0 +1,189 @@
+"""A copy of a run folder in Weights & Biases. The folder is the truth, so W&B may fail freely."""
+
+import logging
+import os
+import re
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, Self
+
+from repro.config.run import RunConfig, Wandb, run_name
+from repro.errors import UserError, describe
+from repro.files import write_json
+from repro.runs.folder import Row, RunFolder
+
+log = logging.getLogger(__name__)
+
+AXIS = "total_epochs"  # counts on across phases, where `epoch` starts again
+SUMMARY = ("status", "test_error", "valid_error", "parameters", "weights_sha256")
+PATIENCE = 30  # seconds to wait for the service, at each end of a run
+_INTERRUPTED = 255  # the exit code that W&B's own client gives for Ctrl-C
+
+
+class Mirror:
+    """Leaving the block records the folder's result, or an interruption if it has none."""
+
+    def __init__(self, config: RunConfig, folder: RunFolder) -> None:
+        self.config, self.folder = config, folder
+        self._run: Any = None
+        self._sent = 0  # rows
+        self._broken = False
+
+    def __enter__(self) -> Self:
+        with self._forgiving():
+            if (mode := choose_mode(self.config.wandb)) != "disabled":
+                self._start(mode)
+        return self
+
+    def log(self, rows: list[Row]) -> None:
+        """Send those of all the run's rows that W&B lacks."""
+        if self._run is not None and not self._broken:
+            with self._forgiving():
+                for index, row in enumerate(rows[self._sent :], self._sent):
+                    self._run.log(row | {AXIS: index + 1}, step=index, commit=True)
+                self._sent = max(self._sent, len(rows))
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        if self._run is None:
+            return
+        with self._forgiving():
+            result = self.folder.result()
+            status = result.get(
+                "status", "failed" if kind and issubclass(kind, Exception) else "interrupted"
+            )
+            online = not self._run.offline
+            self._run.summary.update({key: result.get(key) for key in SUMMARY} | {"status": status})
+            finish(self._run, {"completed": 0, "interrupted": _INTERRUPTED}.get(status, 1))
+            if online and result and not self._broken:
+                write_json(self.folder / "wandb.json", self._record() | {"uploaded": True})
+
+    def _start(self, mode: str) -> None:
+        settings = self.config.wandb
+        values = self.config.dump(exclude={"wandb", "force"}, exclude_unset=True)
+        presets = self.config.origin.presets
+        write_json(self.folder / "wandb.json", record := self._record() | {"uploaded": False})
+        # An offline run cannot be resumed. The new one gets the whole history, and replaces it.
+        for earlier in (
+            Path(self.config.output_dir).expanduser().glob(f"wandb/offline-*-{record['id']}")
+        ):
+            shutil.rmtree(earlier, ignore_errors=True)
+        self._run = start(
+            settings,
+            mode,
+            self.config.output_dir,
+            id=record["id"],
+            name=run_name(values),
+            group=settings.group or presets.get("experiment") or presets.get("dataset"),
+            job_type=settings.job_type or "train",
+            tags=[
+                tag[:64] for tag in dict.fromkeys([*settings.tags, *_preset_tags(presets)]) if tag
+            ],
+            config=values | {"run_id": self.folder.id},
+        )
+        self._run.define_metric("*", step_metric=AXIS)
+        self._sent = self._run.step if self._run.resumed else 0
+
+    def _record(self) -> dict[str, Any]:
+        """W&B never lets an id start over, so a run that is trained afresh gets a new one."""
+        with suppress(UserError):
+            if record := self.folder.read_json("wandb.json"):
+                return dict(record)
+        name = re.sub(r"[^A-Za-z0-9_-]+", "_", run_name(self.config.dump()))[:40]
+        return {"id": f"{name}-{self.folder.id}-{uuid.uuid4().hex[:4]}"}
+
+    @contextmanager
+    def _forgiving(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            if not self._broken:
+                log.warning("W&B failed (%s). The run is safe in its folder.", describe(error))
+            self._broken = True
+
+
+def is_uploaded(folder: RunFolder) -> bool:
+    """Whether the service has this run, up to its end."""
+    with suppress(UserError):
+        return bool((folder.read_json("wandb.json") or {}).get("uploaded"))
+    return False
+
+
+def choose_mode(settings: Wandb) -> str:
+    """Never online without a key, for then the client would prompt."""
+    mode: str | None = settings.mode
+    if mode == "auto":
+        mode = os.environ.get("WANDB_MODE")
+    if mode == "disabled":
+        return mode
+    client = _client().setup().settings  # as `wandb login --host` and `wandb offline` left them
+    if (wanted := mode or client.mode) in ("offline", "dryrun", "disabled"):
+        return "disabled" if wanted == "disabled" else "offline"
+    if has_key():
+        return "online"
+    if mode == "online":
+        log.warning(
+            "W&B stays offline: there is no key. Run `wandb login`, then `repro wandb upload`."
+        )
+    return "offline"
+
+
+def has_key() -> bool:
+    """Whether the user has logged in to W&B. The service is not asked."""
+    client = _client().setup().settings
+    from wandb.sdk.lib.wbauth import read_netrc_auth
+
+    return bool(
+        client.api_key or client.identity_token_file or read_netrc_auth(host=client.base_url)
+    )
+
+
+def start(settings: Wandb, mode: str, output_dir: str, **run: Any) -> Any:
+    """`wandb.init`, silently, and offline if the service cannot be had."""
+    wandb = _client()
+    options = wandb.Settings(
+        silent=True,
+        console="off",
+        disable_git=True,
+        init_timeout=PATIENCE,
+        finish_timeout=PATIENCE,
+        finish_timeout_raises=True,
+    )
+    if mode == "offline":
+        options.x_disable_stats = True
+    try:
+        return wandb.init(
+            project=settings.project,
+            entity=settings.entity,
+            dir=Path(output_dir).expanduser(),
+            mode="online" if mode == "online" else "offline",
+            resume="allow" if mode == "online" else None,
+            settings=options,
+            **run,
+        )
+    except Exception as error:
+        if mode != "online":
+            raise
+        log.warning("W&B goes offline (%s). `repro wandb upload` sends it later.", describe(error))
+        wandb.teardown()
+        return start(settings, "offline", output_dir, **run)
+
+
+def finish(run: Any, exit_code: int = 0) -> None:
+    try:
+        run.finish(exit_code)
+    finally:
+        _client().teardown()  # `finish` returns before the file is flushed
+
+
+def _client() -> Any:
+    os.environ.setdefault("WANDB_ERROR_REPORTING", "false")  # offline must mean offline
+    import wandb  # takes seconds, so only runs that train pay for it
+
+    return wandb
+
+
+def _preset_tags(presets: dict[str, str]) -> list[str]:
+    return [presets[group] for group in ("dataset", "architecture", "budget") if group in presets]

@@ -1,0 +1,1 @@
+"""What is measured beside training: layer statistics, probes, and advice on a poor run."""

@@ -1,0 +1,98 @@
+"""Settling a config before anything is written, and getting its data onto the device."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from repro.config.run import RunConfig
+from repro.data.examples import Examples, prepare
+from repro.data.images import Images
+from repro.data.load import load
+from repro.data.split import at_most, hold_out
+from repro.errors import DataMissing
+from repro.inference.build import build_network, build_preprocessing
+from repro.nn.network import Layer, Network
+from repro.runs.identity import digest, own_sources, recipe
+from repro.training import build
+from repro.training.hardware import choose_device, choose_precision
+
+_checked: set[str] = set()  # the jobs of a sweep differ in few sections
+
+
+@dataclass(frozen=True)
+class Setup:
+    """All that training may see. The test set is not in it."""
+
+    device: torch.device
+    examples: Examples
+    train: Tensor  # indices into `examples`
+    valid: Tensor
+    preprocessing: nn.Sequential
+    shape: tuple[int, ...]
+    classes: list[str]
+    ordered: bool = False  # as the data's publisher had it
+
+
+def load_images(config: RunConfig) -> Images:
+    return load(config.dataset.spec(), config.data_dir).images
+
+
+def settle(config: RunConfig, dry_run: bool = False) -> RunConfig:
+    """Raise UserError unless the config can be trained here; fill in what its id needs.
+
+    A dry run downloads nothing, and takes data that is absent to be the official set.
+    """
+    device, spec = choose_device(config.trainer.device), config.dataset.spec()
+    config = config.replace("trainer", precision=choose_precision(config.trainer.precision, device))
+    config = config.replace("origin", sources=own_sources(config))
+    try:
+        dataset = load(spec, config.data_dir, download=False if dry_run else None)
+    except DataMissing:
+        if dry_run and "official" in spec:
+            return config.replace("origin", data=spec["name"])
+        raise
+    config = config.replace("origin", data=dataset.identity)
+
+    images, parts = dataset.images, recipe(config)
+    key = digest([parts[part] for part in ("data", "split", "preprocess", "layers")])
+    if key not in _checked:
+        hold_out(images, **config.split.dump())
+        build_preprocessing(config, images.shape)
+        build_network(config, images.shape, len(images.classes))
+        _checked.add(key)
+    build.build_augmentation(config)
+    build.build_optimizer(config, _stand_in())
+    build.build_rates(config)
+    for name in config.probes:
+        build.build_probe(config, name)
+    return config
+
+
+def set_up(config: RunConfig) -> Setup:
+    device, images = choose_device(config.trainer.device), load_images(config)
+    x, y, cap = images.x_train, images.y_train, config.trainer.max_examples
+    train, valid = (at_most(part, cap, y) for part in hold_out(images, **config.split.dump()))
+    if len(used := np.union1d(train, valid)) < len(y):
+        x, y, train, valid = x[used], y[used], used.searchsorted(train), used.searchsorted(valid)
+
+    steps = build_preprocessing(config, images.shape)
+    parts = recipe(config)
+    inputs = [parts.get(part) for part in ("numerics", "data", "sources", "preprocess")]
+    key = f"prepared-{digest([*inputs, digest(used.tolist())])}"
+    return Setup(
+        device=device,
+        examples=prepare(x, y, steps, key, device),
+        train=torch.from_numpy(train).to(device),
+        valid=torch.from_numpy(valid).to(device),
+        preprocessing=steps,
+        shape=images.shape,
+        classes=images.classes,
+        ordered=images.ordered,
+    )
+
+
+def _stand_in() -> Network:
+    """Something to hand an optimizer, to see whether it accepts its settings."""
+    return Network([Layer(nn.Linear)], (1,), 2)
