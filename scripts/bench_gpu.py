@@ -11,7 +11,7 @@ import time
 import torch
 from torch.profiler import ProfilerActivity, profile
 
-from repro.bench.baseline import Stock
+from repro.bench.baseline import Baseline
 from repro.bench.timing import POOL, TimedLoop, stand_in_examples
 from repro.cli.commands.bench import NETWORKS
 from repro.compose.composer import Composer
@@ -26,7 +26,7 @@ def compare(name: str, overrides: list[str], kernels_shown: int = KERNELS_SHOWN)
     precision = hardware.choose_precision(config.trainer.precision, device)
     ours = TimedLoop(config.replace("trainer", precision=precision), shape, CLASSES)
     layers = [layer.dump(exclude={"init"}) for layer in config.architecture.expand({})]
-    stock = Stock(layers, shape, CLASSES, precision, device)
+    stock = Baseline(layers, shape, CLASSES, precision, device)
     examples, size = stand_in_examples(shape, CLASSES, device), config.trainer.batch_size
 
     def stock_speed(batches: int) -> float:

@@ -18,7 +18,7 @@ from repro.compose.overrides import expand
 from repro.runs.store import Store
 from repro.text import columns
 from repro.training.lifecycle import train
-from repro.training.preparation import settle
+from repro.training.preparation import resolve_config
 
 SWEEP = ["budget=smoke", "architecture.width=8", "optimizer.lr=0.01,0.03,0.1,0.3", "seed=range(50)"]
 ROWS = 350
@@ -50,7 +50,7 @@ def main(counts: list[int]) -> None:
         sweep, composer = Store(Path(scratch, "sweep")), Composer()
         words = [*SWEEP, f"output_dir={sweep.root}"]
         for job, _ in expand(words):
-            train(settle(composer.config(job)))
+            train(resolve_config(composer.config(job)))
         rows = [["repro --help", "", seconds("--help")]]
         rows.append(["repro train -m, all finished", "200", seconds("train", "-m", *words)])
         for count in counts:

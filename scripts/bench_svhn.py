@@ -36,16 +36,16 @@ def prepare_and_train(folder: Path) -> list[str]:
     from repro.training.display import Display
     from repro.training.lifecycle import folder_of
     from repro.training.loop import Trainer
-    from repro.training.preparation import set_up, settle
+    from repro.training.preparation import prepare_data, resolve_config
     from repro.training.protocols import Phase, next_phase
     from repro.training.randomness import shuffled
 
     os.environ["REPRO_CACHE_DIR"] = str(folder / "cache")
     started = time.perf_counter()
-    config = settle(
+    config = resolve_config(
         Composer().config(["experiment=svhn", f"data_dir={folder}", f"output_dir={folder}"])
     )
-    setup = set_up(config)
+    setup = prepare_data(config)
     prepared = time.perf_counter()
 
     setup.examples.x.max()  # a whole epoch would bring every image into memory

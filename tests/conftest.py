@@ -8,7 +8,7 @@ from helpers import TINY, write_npz
 from repro.cli.main import main
 from repro.compose.composer import Composer
 from repro.data import load
-from repro.training.preparation import settle
+from repro.training.preparation import resolve_config
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -69,7 +69,7 @@ def tiny(tmp_path_factory):
 
 @pytest.fixture
 def config(tiny):
-    return lambda *words: settle(Composer().config([*tiny, *words]))
+    return lambda *words: resolve_config(Composer().config([*tiny, *words]))
 
 
 @pytest.fixture(scope="session")

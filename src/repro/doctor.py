@@ -26,7 +26,7 @@ from repro.training import hardware
 from repro.training.display import Display
 from repro.training.gpus import check_gpus
 from repro.training.loop import Trainer
-from repro.training.preparation import set_up, settle
+from repro.training.preparation import prepare_data, resolve_config
 
 SETTINGS = ("trainer.device", "trainer.precision", "trainer.threads", "data_dir")
 DATA_SETS = ("mnist", "fashion_mnist", "cifar10", "cifar100", "svhn")
@@ -133,7 +133,7 @@ def _wandb() -> Verdict:
 
 def _compare_paths(config: RunConfig) -> Verdict:
     """Compare an epoch's change of the weights with that of plain PyTorch in fp32 on the CPU."""
-    config = settle(config.replace("trainer", max_epochs=1))
+    config = resolve_config(config.replace("trainer", max_epochs=1))
     plain = _train(config.replace("trainer", fast=False, precision="fp32", device="cpu"))
     start = build_network(config, plain.setup.shape, len(plain.setup.classes)).state_dict()
     expected = plain.best_weights
@@ -155,7 +155,7 @@ def _compare_paths(config: RunConfig) -> Verdict:
 
 
 def _compare_resumed(config: RunConfig) -> Verdict:
-    config = settle(config)
+    config = resolve_config(config)
     trainers = _train(config), _train(config, stop_after=STOP_AFTER)
     whole, resumed = (tensor_files.weights_of(trainer.network) for trainer in trainers)
     difference = max(float((whole[name] - resumed[name]).abs().max()) for name in whole)
@@ -182,7 +182,7 @@ class _StoppingDisplay(Display):
 
 
 def _train(config: RunConfig, stop_after: int | None = None) -> Trainer:
-    setup = set_up(config)
+    setup = prepare_data(config)
     with tempfile.TemporaryDirectory() as path, hardware.configured(config.trainer, setup.device):
         folder, display = RunFolder(Path(path)), _StoppingDisplay(stop_after)
         trainer = Trainer(config, setup, folder, display, display.stop)

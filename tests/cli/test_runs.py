@@ -13,7 +13,7 @@ import pytest
 from repro.compose.composer import Composer
 from repro.runs.store import Store
 from repro.training.lifecycle import train
-from repro.training.preparation import settle
+from repro.training.preparation import resolve_config
 
 
 @pytest.fixture(scope="module")
@@ -21,7 +21,7 @@ def trained(tmp_path_factory, tiny):
     root, composer = tmp_path_factory.mktemp("trained"), Composer()
     for lr, seed in (("0.1", 0), ("0.1", 1), ("0.01", 0), ("0.01", 1), ("1e38", 0)):
         words = [f"output_dir={root}", f"optimizer.lr={lr}", f"seed={seed}", "name==cmd|x"]
-        train(settle(composer.config([*tiny, *words])))
+        train(resolve_config(composer.config([*tiny, *words])))
     return root
 
 

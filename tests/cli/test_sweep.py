@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from repro.launch.job_queue import Board, Outcome
+from repro.launch.job_queue import JobQueue, Outcome
 from repro.launch.worker import share_out
 from repro.runs.store import Store
 from repro.training import lifecycle
@@ -15,14 +15,14 @@ pytestmark = pytest.mark.usefixtures("in_process")
 @pytest.fixture
 def failing(monkeypatch):
     """The seeds whose runs fail."""
-    seeds, set_up = set(), lifecycle.set_up
+    seeds, prepare_data = set(), lifecycle.prepare_data
 
     def maybe(config):
         if config.seed in seeds:
             raise RuntimeError("out of tea")
-        return set_up(config)
+        return prepare_data(config)
 
-    monkeypatch.setattr(lifecycle, "set_up", maybe)
+    monkeypatch.setattr(lifecycle, "prepare_data", maybe)
     return seeds
 
 
@@ -138,7 +138,7 @@ def test_a_bad_search_is_refused_before_any_trial(repro, tiny, word, message):
 
 
 def test_quick_failures_among_long_jobs_stop_nothing():
-    board = Board(Path("board"), workers=8)
+    board = JobQueue(Path("board"), workers=8)
     for index in (1, 3, 5):
         board.report(index, Outcome("failed", "id", "out of memory"))
     assert not board.all_fail_alike()

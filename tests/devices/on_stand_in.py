@@ -17,7 +17,7 @@ from repro.signals import Interrupted
 from repro.training import lifecycle
 from repro.training.diagnostics.probing import probe_ids
 from repro.training.display import Display
-from repro.training.preparation import settle
+from repro.training.preparation import resolve_config
 
 CONV = ["architecture=maxout_cifar_small", "architecture.width=2", "architecture.depth=1"]
 SHORT = ["trainer.max_epochs=1", "trainer.max_examples=48", "trainer.batch_size=8"]
@@ -80,7 +80,7 @@ def every_option():
 @pytest.mark.parametrize("words", every_option(), ids=lambda words: words[0])
 def test_every_option(tiny, words):
     own = [word for word in tiny if not word.startswith(("init.", "architecture.pieces"))]
-    train(settle(Composer().config([*own, "trainer.device=auto", *SHORT, *words])))
+    train(resolve_config(Composer().config([*own, "trainer.device=auto", *SHORT, *words])))
 
 
 @as_both

@@ -1,10 +1,10 @@
 import pytest
 from scipy import stats
 
-from repro.report.samples import Sample, Samples, is_number
+from repro.report.samples import Samples, TrialResult, is_number
 from repro.report.statistics import Estimate, tolerance
 from repro.report.verdicts import judge
-from repro.studies.plan import Plan, Slot
+from repro.studies.plan import Plan, Trial
 from repro.studies.spec import Study
 
 STUDY = Study.parse(
@@ -33,10 +33,12 @@ def samples(study, changes=(), **arms):
     for arm, seeds in arms.items():
         for seed, points in enumerate(seeds):
             for at, outcome in enumerate(points if isinstance(points, list) else [points]):
-                slot = Slot(arm=arm, seed=seed, ids=[], point={"key": at})
+                slot = Trial(arm=arm, seed=seed, ids=[], point={"key": at})
                 values = {"test_error": outcome / 100} if is_number(outcome) else outcome
                 done = isinstance(values, dict)
-                found.append(Sample(slot, "completed", values) if done else Sample(slot, outcome))
+                found.append(
+                    TrialResult(slot, "completed", values) if done else TrialResult(slot, outcome)
+                )
     return Samples(Plan(name="t", study=study, changes=list(changes)), found)
 
 

@@ -6,14 +6,14 @@ import torch
 from repro.inference.build import build_network
 from repro.kernels import native, native_bf16
 from repro.training.fast_steps import DenseStep, make_step
-from repro.training.preparation import set_up
+from repro.training.preparation import prepare_data
 from repro.training.step import Step
 
 compiled = pytest.mark.skipif(not native.available(), reason="needs a C++ compiler")
 
 
 def after_updates(kind, config, sizes):
-    setup = set_up(config)
+    setup = prepare_data(config)
     network = build_network(config, setup.shape, len(setup.classes)).to(setup.device)
     step = kind(config, network, setup.examples)
     torch.manual_seed(0)
@@ -67,6 +67,8 @@ def test_the_dense_step_in_bf16_is_near_the_one_in_fp32_and_not_the_same(config)
 def test_which_step_is_taken(config, words, kind):
     settled = config(*words)
     assert (
-        type(make_step(settled, build_network(settled, (1, 8, 8), 3), set_up(settled).examples))
+        type(
+            make_step(settled, build_network(settled, (1, 8, 8), 3), prepare_data(settled).examples)
+        )
         is kind
     )

@@ -9,7 +9,7 @@ from repro.inference.build import build_network
 from repro.signals import Interrupted
 from repro.training import hardware, lifecycle
 from repro.training.graphed_step import GraphedStep
-from repro.training.preparation import set_up
+from repro.training.preparation import prepare_data
 from repro.training.step import Step
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
@@ -18,7 +18,7 @@ CNN = ["architecture=maxout_svhn", "architecture.width=16", "augment=window_flip
 
 
 def after_updates(kind, config, change=lambda network: None):
-    setup = set_up(config)
+    setup = prepare_data(config)
     network = build_network(config, setup.shape, len(setup.classes)).to(setup.device)
     change(network)
     with hardware.configured(config.trainer, setup.device):

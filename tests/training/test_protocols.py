@@ -13,7 +13,7 @@ from repro.kernels.dense_step import DenseStack
 from repro.nn.network import Network
 from repro.training import lifecycle
 from repro.training.loop import in_batches
-from repro.training.preparation import load_images, set_up
+from repro.training.preparation import load_images, prepare_data
 from repro.training.step import Step
 
 
@@ -65,7 +65,7 @@ def test_each_epoch_is_a_new_order_with_its_short_batch(config, updates):
         [i for indices, *_ in part for i in indices] for part in (updates[:4], updates[4:])
     )
     assert first != second
-    assert sorted(first) == sorted(second) == set_up(settled).train.tolist()
+    assert sorted(first) == sorted(second) == prepare_data(settled).train.tolist()
 
 
 @pytest.mark.parametrize(("protocol", "decays"), [("continue", True), ("continue_cnn", False)])
@@ -96,7 +96,7 @@ def test_the_second_phase_ends_when_the_loss_first_matches(config, protocol, los
 
     holdout = config("protocol=holdout", *words)
     train(holdout)
-    images, indices = load_images(holdout), set_up(holdout).train
+    images, indices = load_images(holdout), prepare_data(holdout).train
     logits = load_run(lifecycle.folder_of(holdout).path)(torch.from_numpy(images.x_train[indices]))
     clean = torch.nn.functional.cross_entropy(
         logits, torch.from_numpy(images.y_train[indices])
@@ -117,7 +117,9 @@ def test_retrain_starts_afresh_and_can_match_the_epochs(config):
 def test_finetune_never_trains_on_the_validation_examples(config, updates):
     settled = config("protocol=finetune", "protocol.patience=2", "trainer.max_epochs=30")
     result, first, second = train(settled)
-    assert not {i for indices, *_ in updates for i in indices} & set(set_up(settled).valid.tolist())
+    assert not {i for indices, *_ in updates for i in indices} & set(
+        prepare_data(settled).valid.tolist()
+    )
     best = first[result["phases"][0]["best_epoch"] - 1]
     assert [(r["lr"], r["momentum"]) for r in second] == [
         (pytest.approx(best["lr"] / 10, rel=1e-4), 0.9)
@@ -174,7 +176,7 @@ def test_augmented_images_reach_the_model_and_evaluation_images_are_untouched(
         config("augment=window_flip", "augment.pad=2", "protocol=holdout", f"trainer.fast={fast}"),
         {True: [], False: []},
     )
-    examples: Examples = set_up(settled).examples
+    examples: Examples = prepare_data(settled).examples
     originals = {image.numpy().tobytes() for image in examples.x}
     originals |= {(image / np.float32(255)).tobytes() for image in load_images(settled).x_test}
 
@@ -206,7 +208,7 @@ def test_any_optimizer_gets_the_rate_scales_the_bound_and_the_l2_penalty(config)
     ]
     words += ["+architecture.layers.0.lr_scale=0.25", "architecture.layers.1.max_norm=0.05"]
     settled = config(*words, "architecture.dropout=0", "architecture.input_dropout=0")
-    setup = set_up(settled)
+    setup = prepare_data(settled)
     network = lifecycle.Trainer(settled, setup, None, None, None).network
     x, y = setup.examples[setup.train]
     before = network.h0.layer.weight.detach().clone()

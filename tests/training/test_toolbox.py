@@ -15,7 +15,7 @@ from repro.inference.build import build_network
 from repro.runs.identity import run_id
 from repro.training import lifecycle
 from repro.training.build import build_rates
-from repro.training.preparation import settle
+from repro.training.preparation import resolve_config
 from repro.training.step import Step
 
 
@@ -224,9 +224,9 @@ def test_any_combination_trains_unless_its_images_are_too_small(seed):
     words += ["architecture.width=4", "trainer.max_examples=30", "trainer.threads=1"]
     if not fits(composer.config(words), shape[0]):
         with pytest.raises(UserError, match=r"(?s)^architecture\.layers\..*choose another arch"):
-            settle(composer.config(words))
+            resolve_config(composer.config(words))
         words.append("architecture=maxout_mlp")
-    result = lifecycle.train(settle(composer.config(words)))
+    result = lifecycle.train(resolve_config(composer.config(words)))
     assert result["status"] == "completed", (words, result["message"])
 
 

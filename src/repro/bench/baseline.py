@@ -8,7 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 
-class Stock:
+class Baseline:
     """What a competent user writes: channels last, `nn.Dropout`, `max`, and fused SGD.
 
     `layers` describes an architecture: each has a `_target_`, that class's arguments, and perhaps

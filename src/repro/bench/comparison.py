@@ -13,7 +13,7 @@ import torch
 import torch.nn.functional as F
 from torch.utils.flop_counter import FlopCounterMode
 
-from repro.bench.baseline import Stock
+from repro.bench.baseline import Baseline
 from repro.bench.timing import POOL, TimedLoop, stand_in_examples
 from repro.config.run import RunConfig
 from repro.errors import describe
@@ -28,7 +28,7 @@ TURN = 1.5  # seconds
 
 
 @dataclass(frozen=True)
-class Side:
+class BenchmarkResult:
     name: str
     speeds: list[float]  # images a second, in each round
     memory: int  # bytes
@@ -40,8 +40,8 @@ class Side:
 
 @dataclass(frozen=True)
 class Comparison:
-    ours: Side
-    stock: Side  # the faster of eager and compiled
+    ours: BenchmarkResult
+    stock: BenchmarkResult  # the faster of eager and compiled
     operations: float  # floating-point, for one image's update by the plain method
 
     @property
@@ -67,7 +67,9 @@ def compare(config: RunConfig, shape: Sequence[int], rounds: int, compile_too: b
         turns = [
             {n: pool.submit(_turn).result() for n, pool in pools.items()} for _ in range(rounds)
         ]
-    ours, *stock = (Side(n, [turn[n][0] for turn in turns], turns[-1][n][1]) for n in pools)
+    ours, *stock = (
+        BenchmarkResult(n, [turn[n][0] for turn in turns], turns[-1][n][1]) for n in pools
+    )
     return Comparison(ours, max(stock, key=lambda side: side.speed), operations)
 
 
@@ -128,7 +130,7 @@ def _stock_loop(
     config: RunConfig, shape: Sequence[int], device: torch.device, compiled: bool
 ) -> Callable[[int], float]:
     layers = [layer.dump(exclude={"init"}) for layer in config.architecture.expand({})]
-    stock = Stock(layers, shape, CLASSES, config.trainer.precision, device, compiled)
+    stock = Baseline(layers, shape, CLASSES, config.trainer.precision, device, compiled)
     examples, size = stand_in_examples(shape, CLASSES, device), config.trainer.batch_size
 
     def images_per_second(batches: int) -> float:

@@ -16,7 +16,7 @@ from repro.training import hardware
 from repro.training.build import build_rates
 from repro.training.display import Display
 from repro.training.loop import Trainer
-from repro.training.preparation import Setup
+from repro.training.preparation import TrainingData
 from repro.training.protocols import Phase
 
 POOL = 2048  # images to draw batches from
@@ -39,7 +39,7 @@ class TimedLoop:
         self.config = config = config.replace("trainer", checkpoint_seconds=float("inf"))
         self.device = hardware.choose_device(config.trainer.device)
         examples, none = stand_in_examples(shape, classes, self.device), torch.empty(0)
-        setup = Setup(
+        setup = TrainingData(
             self.device, examples, none, none, nn.Sequential(), tuple(shape), [""] * classes
         )
         with hardware.configured(config.trainer, self.device):

@@ -27,7 +27,7 @@ def parse_range(word: str) -> Interval | list[Any]:
     return Interval(sweep.start, sweep.end, floor, whole=isinstance(sweep.start, int))
 
 
-def spelt(value: Any) -> str:
+def format_override(value: Any) -> str:
     if isinstance(value, str):
         return value if value.isidentifier() and value.isascii() else quoted(value)
     return json.dumps(value, separators=(",", ":"))

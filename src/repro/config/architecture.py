@@ -7,7 +7,7 @@ from pydantic import Field
 from repro.config.schema import Count, NonNegative, Positive, Probability, Section, Target
 
 
-class Layer(Target):
+class LayerConfig(Target):
     """Any module, with how it is trained. The defaults do nothing."""
 
     dropout: Probability = 0  # the share of the layer's input that is dropped
@@ -20,7 +20,7 @@ class Layer(Target):
 class Architecture(Section):
     """`layers` ends with the one that gives the logits; the others are the hidden layers."""
 
-    layers: Annotated[list[Layer], Field(min_length=1)]
+    layers: Annotated[list[LayerConfig], Field(min_length=1)]
     depth: Annotated[int, Field(ge=0, le=1000)] | None = None
     width: Count | None = None
     pieces: Count | None = None
@@ -31,7 +31,7 @@ class Architecture(Section):
     dropout: Probability = 0
     input_dropout: Probability = 0
 
-    def expand(self, init: dict[str, Any]) -> list[Layer]:
+    def expand(self, init: dict[str, Any]) -> list[LayerConfig]:
         """The layers with every single key applied: all that decides which network is built."""
         *hidden, output = [layer.dump(exclude_unset=True) for layer in self.layers]
         if self.depth is not None:
@@ -47,7 +47,7 @@ class Architecture(Section):
             layer["init"] = own_init if "_target_" in own_init else init | own_init
             if not layer["dropout"]:
                 del layer["rescale"]
-            layers.append(Layer.parse(layer, f"architecture.layers.{index}"))
+            layers.append(LayerConfig.parse(layer, f"architecture.layers.{index}"))
         return layers
 
     def _reshape(self, hidden: list[dict[str, Any]]) -> None:

@@ -90,7 +90,7 @@ class Protocol(Section):
         return self
 
 
-class Trainer(Section):
+class TrainerConfig(Section):
     batch_size: Count
     max_epochs: Count | None = None
     max_examples: Count | None = None
@@ -140,7 +140,7 @@ class RunConfig(Section):
     optimizer: Optimizer
     schedule: Target
     protocol: Protocol
-    trainer: Trainer
+    trainer: TrainerConfig
     probes: dict[str, Target] = {}
     wandb: Wandb
     origin: Origin = Origin()

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from repro.kernels import native
 from repro.kernels.dropout import draw_seed
-from repro.kernels.layer import Layer, dense_sizes
+from repro.kernels.layer import LayerSizes, dense_sizes
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class _Block(ctypes.Structure):
     """Mirrors `Block` in csrc/dense_step.cpp."""
 
     _fields_ = (
-        ("layer", Layer),
+        ("layer", LayerSizes),
         *(
             (name, ctypes.c_void_p)
             for name in ("weight", "bias", "weight_velocity", "bias_velocity")

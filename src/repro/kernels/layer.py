@@ -17,7 +17,7 @@ from repro.kernels.choice import prefers_spectral
 from repro.kernels.spectral import Transforms, spectrum_size, transforms
 
 
-class Layer(ctypes.Structure):
+class LayerSizes(ctypes.Structure):
     """The sizes of one call. Mirrors csrc/layer.h."""
 
     _fields_ = tuple(
@@ -46,9 +46,11 @@ def fused_dense(x: Tensor, weight: Tensor, bias: Tensor, pieces: int) -> Tensor:
     return _apply(x, weight, bias, layer, (*x.shape[:-1], layer.units))
 
 
-def dense_sizes(batch: int, weight: Tensor, pieces: int, bf16: bool) -> Layer:
+def dense_sizes(batch: int, weight: Tensor, pieces: int, bf16: bool) -> LayerSizes:
     filters, inputs = weight.shape
-    return Layer(batch, inputs, 1, 1, filters // pieces, pieces, 1, 0, 1, 1, 1, 1, 1, 1, 1, bf16)
+    return LayerSizes(
+        batch, inputs, 1, 1, filters // pieces, pieces, 1, 0, 1, 1, 1, 1, 1, 1, 1, bf16
+    )
 
 
 def fused_conv(
@@ -65,7 +67,7 @@ def fused_conv(
     out = [side + 2 * padding - kernel + 1 for side in x.shape[2:]]
     pooled = [pooled_side(side, pool_size, pool_stride) for side in out]
     settings = units, pieces, kernel, padding, pool_size, pool_stride, bias.dim() == 1
-    layer = Layer(*x.shape, *settings, *out, *pooled, _bf16_allowed())
+    layer = LayerSizes(*x.shape, *settings, *out, *pooled, _bf16_allowed())
     return _apply(x, weight, bias, layer, (len(x), units, *pooled))
 
 
@@ -78,14 +80,16 @@ def pooled_side(side: int, size: int, stride: int) -> int:
     return min(math.ceil((side - size) / stride) + 1, math.ceil(side / stride))
 
 
-def _apply(x: Tensor, weight: Tensor, bias: Tensor, layer: Layer, shape: tuple[int, ...]) -> Tensor:
+def _apply(
+    x: Tensor, weight: Tensor, bias: Tensor, layer: LayerSizes, shape: tuple[int, ...]
+) -> Tensor:
     return _Maxout.apply(*(t.float().contiguous() for t in (x, weight, bias)), layer, shape)
 
 
 class _Maxout(torch.autograd.Function):
     @staticmethod
     def forward(
-        ctx: Any, x: Tensor, weight: Tensor, bias: Tensor, layer: Layer, shape: tuple[int, ...]
+        ctx: Any, x: Tensor, weight: Tensor, bias: Tensor, layer: LayerSizes, shape: tuple[int, ...]
     ) -> Tensor:
         h, winner = x.new_empty(shape), x.new_empty(shape, dtype=torch.int32)
         tensors = x, weight, bias, h, winner
@@ -125,7 +129,7 @@ class _Maxout(torch.autograd.Function):
 
 
 def _gather_winners(
-    layer: Layer, x: Tensor, weight: Tensor, bias: Tensor, winner: Tensor
+    layer: LayerSizes, x: Tensor, weight: Tensor, bias: Tensor, winner: Tensor
 ) -> Tensor:
     """The layer's output again, in operations that autograd can follow to any order."""
     if weight.dim() == 2:

@@ -30,7 +30,7 @@ SHORT = 20_000  # training images; runs under this are over before an estimate w
 USUAL_EPOCHS = 300  # for an arm that does not say how many it expects
 
 
-def say_cost(jobs: list[Job], on_cluster: bool) -> None:
+def announce_cost(jobs: list[Job], on_cluster: bool) -> None:
     todo = list({job.folder.id: job for job in jobs if not job.done}.values())
     try:
         left = [_images_left(job) for job in todo]

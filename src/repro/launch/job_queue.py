@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from repro.config.run import RunConfig
 from repro.files import write_json
 
-ALIKE = 3  # so many first jobs failing with one message stop the sweep
+FAIL_FAST_COUNT = 3  # so many first jobs failing with one message stop the sweep
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class Board:
+class JobQueue:
     path: Path
     workers: int
 
@@ -47,9 +47,11 @@ class Board:
 
         Failures are the first to end in any parallel sweep, so the first to end prove nothing.
         """
-        outcomes = [self.outcome(index) for index in range(ALIKE + self.workers)]
+        outcomes = [self.outcome(index) for index in range(FAIL_FAST_COUNT + self.workers)]
         endings = {(outcome.status, outcome.message) for outcome in outcomes if outcome}
-        return all(outcomes[:ALIKE]) and len(endings) == 1 and endings.pop()[0] == "failed"
+        return (
+            all(outcomes[:FAIL_FAST_COUNT]) and len(endings) == 1 and endings.pop()[0] == "failed"
+        )
 
     def stop(self) -> None:
         with suppress(OSError):  # called from a signal handler

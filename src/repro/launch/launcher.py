@@ -21,7 +21,7 @@ from repro.compose.composer import Composer
 from repro.compose.overrides import is_for_hydra, key_of, quoted
 from repro.errors import UserError, describe
 from repro.launch.job import Job
-from repro.launch.job_queue import ALIKE, Board
+from repro.launch.job_queue import FAIL_FAST_COUNT, JobQueue
 from repro.launch.worker import Stop, Task
 from repro.runs.store import Store
 from repro.signals import TIME_LIMIT, stop_requests, time_limit
@@ -60,7 +60,9 @@ class Launcher:
         name = f"{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:6]}"
         path = Store(jobs[0].asked.output_dir).root.resolve() / "launches" / name
         devices = {job.asked.trainer.device for job in jobs}
-        board = Board(path, len(jobs) if self.on_cluster else min(self.workers(devices), len(jobs)))
+        board = JobQueue(
+            path, len(jobs) if self.on_cluster else min(self.workers(devices), len(jobs))
+        )
         for index, job in enumerate(jobs):
             board.post(index, job.config, job.folder.id, f"[{index + 1}/{len(jobs)}] {job.label}")
         if self.on_cluster:
@@ -76,11 +78,11 @@ class Launcher:
         for index, job in enumerate(jobs):
             job.outcome = board.outcome(index)
         if board.all_fail_alike() and not all(job.outcome for job in jobs):
-            log.warning("Stopped early: the first %d jobs failed alike.", ALIKE)
+            log.warning("Stopped early: the first %d jobs failed alike.", FAIL_FAST_COUNT)
         if not self.on_cluster:  # a cluster's logs stay
             shutil.rmtree(path, ignore_errors=True)
 
-    def _here(self, board: Board, count: int, gpus: dict[str, str | None]) -> None:
+    def _here(self, board: JobQueue, count: int, gpus: dict[str, str | None]) -> None:
         task = Task(board, os.getpid(), gpus, list(sys.path))
         with stop_requests(also=board.stop) as request, suppress(Stop):
             for round_ in range(ROUNDS):
@@ -94,7 +96,7 @@ class Launcher:
                         log.warning("The launcher failed. %s", describe(error).split("\n")[0])
         self.signal = request.signal
 
-    def _on_cluster(self, board: Board, count: int) -> None:
+    def _on_cluster(self, board: JobQueue, count: int) -> None:
         """Each job is submitted once: one that was cancelled must stay so."""
         import submitit
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from repro.compose.overrides import command_line, is_for_hydra, key_of, take
-from repro.compose.ranges import parse_range, spelt
+from repro.compose.ranges import format_override, parse_range
 from repro.config.schema import Target
 from repro.errors import UserError
 from repro.launch.job import Job
@@ -12,7 +12,7 @@ from repro.launch.sweeper import Sweeper
 from repro.launch.toy import Toy
 from repro.runs.identity import recipe
 from repro.studies import search
-from repro.studies.plan import Plan, Slot, differences
+from repro.studies.plan import Plan, Trial, differences
 from repro.studies.spec import Arm, Study, Variant
 from repro.training.diagnostics.probing import probe_ids
 
@@ -56,11 +56,11 @@ class _Planner:
                     if arm.toy:
                         spec = Target.parse(arm.toy.dump() | point | {"seed": seed})
                         toys.append(Toy.checked(f"{self.name}.arms.{arm_name}.toy", spec))
-                        slots.append(Slot(**slot, ids=[toys[-1].id]))
+                        slots.append(Trial(**slot, ids=[toys[-1].id]))
                     else:
                         jobs.append(job := self._job(arm_name, seed, point))
                         ids = [folder.id for folder in job.folders.values()]
-                        slots.append(Slot(**slot, ids=ids, probes=probe_ids(job.asked)))
+                        slots.append(Trial(**slot, ids=ids, probes=probe_ids(job.asked)))
         plan = Plan(
             name=self.name,
             study=self.study,
@@ -76,7 +76,7 @@ class _Planner:
 
     def _job(self, arm_name: str, seed: int, point: dict[str, Any]) -> Job:
         arm, variant = self.study.arms[arm_name], self.variant
-        varied = [f"{key}={spelt(value)}" for key, value in point.items()]
+        varied = [f"{key}={format_override(value)}" for key, value in point.items()]
         own = [*self.study.overrides, *arm.overrides, *varied, f"seed={seed}"]
         smaller = [*self._caps(own), *variant.overrides, *variant.arms.get(arm_name, [])]
         config = self.compose([*own, *smaller, *self.words]).replace("wandb", job_type=arm_name)

@@ -14,7 +14,7 @@ from repro.runs.folder import FINISHED
 from repro.runs.identity import first_phase_id
 from repro.text import printable
 from repro.training.lifecycle import folder_of
-from repro.training.preparation import settle
+from repro.training.preparation import resolve_config
 from repro.training.protocols import phase_count
 
 log = logging.getLogger(__name__)
@@ -29,7 +29,7 @@ class Sweeper:
         """Raises UserError for a config that cannot be trained."""
         remote = self.launcher.on_cluster  # its nodes have their own devices
         here = config.replace("trainer", device="cpu") if remote else config
-        settled = settle(here, self.dry_run)
+        settled = resolve_config(here, self.dry_run)
         precisions: list[str] = [settled.trainer.precision]
         if config.trainer.precision == "auto" and (any_precision or remote):
             precisions.append("fp32" if precisions[0] == "bf16" else "bf16")

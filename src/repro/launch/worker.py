@@ -20,7 +20,7 @@ from typing import Any
 from repro.config.run import RunConfig
 from repro.console import log_in_child, log_to_console
 from repro.errors import UserError, describe
-from repro.launch.job_queue import Board, Outcome
+from repro.launch.job_queue import JobQueue, Outcome
 from repro.runs.folder import Busy
 from repro.runs.store import Store
 from repro.signals import TIME_LIMIT, Interrupted, time_limit
@@ -35,7 +35,7 @@ class Stop(BaseException):
 
 @dataclass(frozen=True)
 class Task:
-    board: Board
+    board: JobQueue
     sweep_pid: int | None  # None on a cluster
     gpus: dict[str, str | None]  # as from `check_gpus`
     python_path: list[str]
@@ -116,10 +116,12 @@ class Task:
 
     def _train(self, index: int, config: RunConfig, run_id: str, label: str) -> None:
         from repro.training.lifecycle import folder_of, train
-        from repro.training.preparation import settle
+        from repro.training.preparation import resolve_config
 
         try:
-            config = settle(config)  # again, since a cluster's node may differ from its front
+            config = resolve_config(
+                config
+            )  # again, since a cluster's node may differ from its front
             run_id = folder_of(config).id
             if self.sweep_pid is None:  # a requeued job keeps its precision, on whatever node
                 self.board.post(index, config, run_id, label)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from statistics import NormalDist
 from typing import Any
 
-from repro.report.samples import Sample, Samples
+from repro.report.samples import Samples, TrialResult
 from repro.report.statistics import Range
 from repro.studies.claims import Claim
 
@@ -18,14 +18,14 @@ BISECTIONS = 50
 class PairedDifference:
     """The first run's test error less the second's, on the same test examples."""
 
-    first: Sample
-    second: Sample
+    first: TrialResult
+    second: TrialResult
     examples: int
     only_first_wrong: int
     only_second_wrong: int
 
     @classmethod
-    def of(cls, first: Sample, second: Sample) -> "PairedDifference | None":
+    def of(cls, first: TrialResult, second: TrialResult) -> "PairedDifference | None":
         """None unless these are two runs whose mistakes on one test set are known."""
         a, b = first.misclassified, second.misclassified
         if not (a and b) or a.test_set != b.test_set or first.slot.ids == second.slot.ids:

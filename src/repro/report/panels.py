@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from repro.config.schema import is_number
 from repro.report.axis import label_axis
 from repro.report.drawing import COLOURS, GREY, MARKERS
-from repro.report.samples import Sample, Samples
+from repro.report.samples import Samples, TrialResult
 from repro.studies.figures import Dots, Line, Lines
 
 PAPER = "The paper"
@@ -61,7 +61,7 @@ def _curves(line: Line, x: str, y: str, samples: Samples) -> list[Curve]:
     return [curve for curve in curves if curve]
 
 
-def _pairs(best: Sample, points: list[Sample], x: str, y: str) -> list[tuple[Any, Any]]:
+def _pairs(best: TrialResult, points: list[TrialResult], x: str, y: str) -> list[tuple[Any, Any]]:
     if isinstance(ys := best.values.get(y), list):
         xs = best.values.get(x)
         return list(zip(xs, ys, strict=False)) if isinstance(xs, list) else []

@@ -13,13 +13,13 @@ from repro.report.misclassified import Misclassified
 from repro.runs.folder import FINISHED
 from repro.runs.measurement import Measurement
 from repro.runs.store import Run, Store
-from repro.studies.claims import Pick
-from repro.studies.plan import Plan, Slot
+from repro.studies.claims import MetricReference
+from repro.studies.plan import Plan, Trial
 
 
 @dataclass
-class Sample:
-    slot: Slot
+class TrialResult:
+    slot: Trial
     status: str  # a run's, or "not started"
     values: dict[str, Any] = field(default_factory=dict)  # numbers, and series of them
     run: Run | None = None
@@ -27,7 +27,7 @@ class Sample:
     misclassified: Misclassified | None = None
 
     @classmethod
-    def read(cls, slot: Slot, is_toy: bool, store: Store) -> "Sample":
+    def read(cls, slot: Trial, is_toy: bool, store: Store) -> "TrialResult":
         try:
             if is_toy:
                 if found := Measurement.read(store.record("toys", slot.ids[0])):
@@ -41,7 +41,7 @@ class Sample:
         return cls(slot, "not started")
 
     @classmethod
-    def _of_run(cls, slot: Slot, run: Run) -> "Sample":
+    def _of_run(cls, slot: Trial, run: Run) -> "TrialResult":
         sample = cls(slot, run.status, dict(slot.point), run)
         if run.status == "completed":
             sample.values |= _run_measures(run)
@@ -92,38 +92,38 @@ def _run_measures(run: Run) -> dict[str, Any]:
 @dataclass(frozen=True)
 class Samples:
     plan: Plan
-    all: list[Sample]
+    all: list[TrialResult]
 
     @classmethod
     def read(cls, plan: Plan, store: Store) -> "Samples":
         arms = plan.study.arms
         return cls(
-            plan, [Sample.read(slot, bool(arms[slot.arm].toy), store) for slot in plan.slots]
+            plan, [TrialResult.read(slot, bool(arms[slot.arm].toy), store) for slot in plan.slots]
         )
 
     @cached_property
-    def _by_arm(self) -> dict[str, dict[int, list[Sample]]]:
-        arms: dict[str, dict[int, list[Sample]]] = defaultdict(lambda: defaultdict(list))
+    def _by_arm(self) -> dict[str, dict[int, list[TrialResult]]]:
+        arms: dict[str, dict[int, list[TrialResult]]] = defaultdict(lambda: defaultdict(list))
         for sample in self.all:
             arms[sample.slot.arm][sample.slot.seed].append(sample)
         return arms
 
-    def points(self, arm: str, at: float | None = None) -> dict[int, list[Sample]]:
+    def points(self, arm: str, at: float | None = None) -> dict[int, list[TrialResult]]:
         """By seed: all of the arm's points, or the one that is `at`."""
         seeds = self._by_arm[arm].items()
         return {seed: [s for s in samples if at in (None, s.at)] for seed, samples in seeds}
 
-    def finished(self, arm: str, at: float | None = None) -> dict[int, list[Sample]]:
+    def finished(self, arm: str, at: float | None = None) -> dict[int, list[TrialResult]]:
         """Without the seeds that still wait for a point, since it might be their best."""
         seeds = self.points(arm, at).items()
         return {seed: ss for seed, ss in seeds if ss and all(s.status in FINISHED for s in ss)}
 
-    def chosen(self, arm: str, at: float | None = None) -> dict[int, Sample]:
+    def chosen(self, arm: str, at: float | None = None) -> dict[int, TrialResult]:
         """Each seed's point with the lowest validation error."""
         seeds = self.finished(arm, at).items()
         return {seed: min(samples, key=lambda s: s.valid_error) for seed, samples in seeds}
 
-    def values(self, pick: Pick) -> dict[int, Any]:
+    def values(self, pick: MetricReference) -> dict[int, Any]:
         """By seed. A diverged run has no value, and so comes under nothing."""
         if (bar := pick.share_under) is not None:
             return {

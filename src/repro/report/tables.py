@@ -4,7 +4,7 @@ from typing import Any
 
 from repro.config.schema import is_number
 from repro.report.formats import Table
-from repro.report.samples import Sample, Samples
+from repro.report.samples import Samples, TrialResult
 from repro.report.statistics import Estimate, range_text, value_text
 from repro.report.verdicts import Findings, Judgement
 from repro.studies.spec import Column, Study, TableRow
@@ -80,7 +80,7 @@ def paired_table(findings: Findings) -> Table | None:
     return Table(f"{study.title}, run against run", header, rows, [PAIRED_NOTE], exact)
 
 
-def _model(sample: Sample, study: Study) -> str:
+def _model(sample: TrialResult, study: Study) -> str:
     """The arm's label, and which of its points this is if it varies a setting."""
     arm = study.arms[sample.slot.arm]
     return f"{arm.label} at {sample.at}" if arm.vary else arm.label

@@ -10,7 +10,7 @@ Unit = Literal["percent", "number"]
 Ends = Annotated[list[float | None], Field(min_length=2, max_length=2)]
 
 
-class Pick(Section):
+class MetricReference(Section):
     """One value for each seed of an arm. Of an arm with several points, the best on validation."""
 
     arm: str
@@ -19,7 +19,7 @@ class Pick(Section):
     share_under: float | None = None  # or else the share of its points that come under this
 
 
-class Claim(Pick):
+class Claim(MetricReference):
     """`number`: within the tolerance of the paper's. `rival`: under a number that it quotes.
 
     `less`: under `other`. `band`: inside the band, after division by `other` if there is one.
@@ -30,7 +30,7 @@ class Claim(Pick):
     text: str
     paper: float | None = None  # for `less`, the paper's difference
     test_examples: Count | None = None  # decides a number's tolerance
-    other: Pick | None = None  # its measure is the claim's, unless given
+    other: MetricReference | None = None  # its measure is the claim's, unless given
     band: Literal["share", "ratio", "equal"] | Ends | None = None
     unit: Unit = "percent"
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from repro.config.schema import Count, Positive, Section
-from repro.studies.claims import Ends, Pick
+from repro.studies.claims import Ends, MetricReference
 
 
 class Axis(Section):
@@ -45,7 +45,7 @@ class Lines(Section):
     lines: list[Line] = []  # none gives one for each arm that is trained
 
 
-class Dot(Pick):
+class Dot(MetricReference):
     label: str
     paper: float | None = None
 

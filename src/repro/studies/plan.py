@@ -10,7 +10,7 @@ from repro.runs.store import Run, Store
 from repro.studies.spec import Study
 
 
-class Slot(Section):
+class Trial(Section):
     """One seed of one arm, at one of its points."""
 
     arm: str
@@ -29,7 +29,7 @@ class Plan(Section):
     name: str
     study: Study
     budget: str = "paper"
-    slots: list[Slot] = []
+    slots: list[Trial] = []
     changes: list[str] = []  # to the study's own recipes and data; any makes it indicative
     notes: list[str] = []
     command: str = ""

@@ -67,7 +67,7 @@ Space = dict[str, Interval | Sequence[Any]]  # a sequence is a choice
 
 
 @dataclass(frozen=True)
-class Trial:
+class SearchTrial:
     values: Values
     error: float  # on validation data; infinite if it diverged
 
@@ -91,7 +91,7 @@ def rates_to_probe(rates: Interval, trials: int) -> list[Values]:
     return [{RATE: rates.at((trial + 0.5) / trials)} for trial in range(trials)]
 
 
-def usable_rates(rates: Interval, trials: list[Trial]) -> Interval:
+def usable_rates(rates: Interval, trials: list[SearchTrial]) -> Interval:
     """The rates that neither stalled nor diverged in a few updates, with a margin."""
     finite = [trial for trial in trials if math.isfinite(trial.error)]
     if not finite:

@@ -23,7 +23,7 @@ PATIENCE = 30  # seconds to wait for the service, at each end of a run
 _INTERRUPTED = 255  # the exit code that W&B's own client gives for Ctrl-C
 
 
-class Mirror:
+class WandbLogger:
     """Leaving the block records the folder's result, or an interruption if it has none."""
 
     def __init__(self, config: RunConfig, folder: RunFolder) -> None:
@@ -33,7 +33,7 @@ class Mirror:
         self._broken = False
 
     def __enter__(self) -> Self:
-        with self._forgiving():
+        with self._suppress_errors():
             if (mode := choose_mode(self.config.wandb)) != "disabled":
                 self._start(mode)
         return self
@@ -41,7 +41,7 @@ class Mirror:
     def log(self, rows: list[Row]) -> None:
         """Send those of all the run's rows that W&B lacks."""
         if self._run is not None and not self._broken:
-            with self._forgiving():
+            with self._suppress_errors():
                 for index, row in enumerate(rows[self._sent :], self._sent):
                     self._run.log(row | {AXIS: index + 1}, step=index, commit=True)
                 self._sent = max(self._sent, len(rows))
@@ -49,7 +49,7 @@ class Mirror:
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         if self._run is None:
             return
-        with self._forgiving():
+        with self._suppress_errors():
             result = self.folder.result()
             status = result.get(
                 "status", "failed" if kind and issubclass(kind, Exception) else "interrupted"
@@ -95,7 +95,7 @@ class Mirror:
         return {"id": f"{name}-{self.folder.id}-{uuid.uuid4().hex[:4]}"}
 
     @contextmanager
-    def _forgiving(self) -> Iterator[None]:
+    def _suppress_errors(self) -> Iterator[None]:
         try:
             yield
         except Exception as error:

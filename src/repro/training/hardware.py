@@ -13,7 +13,7 @@ from pathlib import Path
 import torch
 
 from repro import kernels
-from repro.config.run import Trainer
+from repro.config.run import TrainerConfig
 from repro.errors import UserError
 from repro.kernels.hardware import fallback_warning
 from repro.training.gpus import check_gpus
@@ -82,14 +82,14 @@ def summary(device: torch.device) -> str:
     return f"{device_name(device)}, {torch.get_num_threads()} threads, {kernels.describe()}"
 
 
-def warn_of_fallback(trainer: Trainer, device: torch.device) -> None:
+def warn_of_fallback(trainer: TrainerConfig, device: torch.device) -> None:
     """Warn, once in a process, if training wants the compiled kernels and cannot have them."""
     if trainer.fast and device.type == "cpu" and (warning := fallback_warning()):
         _warn_once(warning)
 
 
 @contextmanager
-def configured(trainer: Trainer, device: torch.device) -> Iterator[None]:
+def configured(trainer: TrainerConfig, device: torch.device) -> Iterator[None]:
     warn_of_fallback(trainer, device)
     threads = torch.get_num_threads()
     if trainer.threads:

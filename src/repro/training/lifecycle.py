@@ -19,15 +19,15 @@ from repro.runs.identity import first_phase_id, run_id
 from repro.runs.provenance import software
 from repro.runs.store import Store
 from repro.signals import stop_requests
-from repro.tracking.wandb_logger import Mirror
+from repro.tracking.wandb_logger import WandbLogger
 from repro.training import checkpoint, hardware
 from repro.training.diagnostics.advice import advise
-from repro.training.diagnostics.epoch_hooks import Watch
+from repro.training.diagnostics.epoch_hooks import EpochHooks
 from repro.training.diagnostics.probing import missing_probes, take_probes
 from repro.training.display import Display
 from repro.training.graphed_step import GraphedStep
 from repro.training.loop import Diverged, Trainer
-from repro.training.preparation import load_images, set_up
+from repro.training.preparation import load_images, prepare_data
 from repro.training.protocols import needs_first_weights, phase_count
 from repro.training.scoring import score
 
@@ -82,7 +82,7 @@ def train(config: RunConfig, wait: bool = False, bar: bool = True) -> dict[str, 
             elif _lacks_score(config, result):
                 log.info("Scoring the finished run on the test set.")
                 folder.write_result(result | {"test_error": score(config, folder)})
-                with Mirror(config, folder) as mirror:
+                with WandbLogger(config, folder) as mirror:
                     mirror.log(folder.rows())
             if folder.result()["status"] == "completed":
                 take_probes(config, folder, bar)
@@ -93,11 +93,11 @@ def _attempt(config: RunConfig, folder: RunFolder, bar: bool) -> None:
     folder.forget_result()
     folder.write_config(config)
     trainer = None
-    with Mirror(config, folder) as mirror:
+    with WandbLogger(config, folder) as mirror:
         try:
-            setup, display = set_up(config), Display(bar)
+            setup, display = prepare_data(config), Display(bar)
             with stop_requests() as stop:
-                watch = Watch(config, setup, missing_probes(config, folder))
+                watch = EpochHooks(config, setup, missing_probes(config, folder))
                 trainer = Trainer(config, setup, folder, display, stop, watch)
                 _announce(trainer)
                 _pick_up(trainer)

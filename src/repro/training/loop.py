@@ -18,11 +18,11 @@ from repro.runs.folder import Row, RunFolder
 from repro.signals import Interrupted, StopRequest
 from repro.training import randomness
 from repro.training.diagnostics import layer_statistics
-from repro.training.diagnostics.epoch_hooks import Watch
+from repro.training.diagnostics.epoch_hooks import EpochHooks
 from repro.training.display import Display
 from repro.training.fast_steps import make_step
 from repro.training.hardware import autocast, synchronize
-from repro.training.preparation import Setup
+from repro.training.preparation import TrainingData
 from repro.training.protocols import Outcome, Phase, next_phase, phase_count
 
 EVALUATION_BATCH = 250
@@ -47,7 +47,7 @@ class Diverged(Exception):
 
 
 @dataclass
-class Position:
+class TrainState:
     """How far the current phase has come."""
 
     phase: str = ""
@@ -67,18 +67,18 @@ class Trainer:
     def __init__(
         self,
         config: RunConfig,
-        setup: Setup,
+        setup: TrainingData,
         folder: RunFolder,
         display: Display,
         stop: StopRequest,
-        watch: Watch | None = None,
+        watch: EpochHooks | None = None,
     ) -> None:
         self.config, self.setup, self.folder = config, setup, folder
         self.display, self.stop = display, stop
-        self.watch = watch or Watch(config, setup, [])
+        self.watch = watch or EpochHooks(config, setup, [])
         self.network = build_network(config, setup.shape, len(setup.classes)).to(setup.device)
         self.step = make_step(config, self.network, setup.examples)
-        self.at = Position()
+        self.at = TrainState()
         self.rows: list[Row] = []
         self.outcomes: list[Outcome] = []
         self.best_weights: dict[str, Tensor] = {}
@@ -119,7 +119,7 @@ class Trainer:
         )
 
     def _begin(self, phase: Phase) -> None:
-        at = Position(phase.name, len(phase.train))
+        at = TrainState(phase.name, len(phase.train))
         if phase.match == "loss" and "train_loss" in self.outcomes[0]:
             at.target = self.outcomes[0]["train_loss"]
         elif phase.match:
@@ -268,7 +268,7 @@ class Trainer:
         optimizer.load_state_dict(optimizer.state_dict() | {"state": state["optimizer"]})
         self.step.totals.copy_(state["totals"])
         randomness.restore_generators(state["generators"], self.setup.device)
-        self.at = Position(**state["position"])
+        self.at = TrainState(**state["position"])
         self.rows, self.outcomes = state["rows"], state["outcomes"]
         self.watch.load_state_dict(state.get("probes", {}))
         self._began = time.perf_counter() - state["seconds"]
@@ -283,6 +283,6 @@ class Trainer:
         """Load the history of a finished holdout run, and its weights, to skip the first phase."""
         if weights is not None:
             self.network.load_state_dict(weights)
-        self.at, self.rows, self.outcomes = Position(outcomes[0]["phase"]), rows, outcomes
+        self.at, self.rows, self.outcomes = TrainState(outcomes[0]["phase"]), rows, outcomes
         self.watch.load_state_dict({})
         self._began -= seconds

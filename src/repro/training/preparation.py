@@ -22,7 +22,7 @@ _checked: set[str] = set()  # the jobs of a sweep differ in few sections
 
 
 @dataclass(frozen=True)
-class Setup:
+class TrainingData:
     """All that training may see. The test set is not in it."""
 
     device: torch.device
@@ -39,7 +39,7 @@ def load_images(config: RunConfig) -> Images:
     return load(config.dataset.spec(), config.data_dir).images
 
 
-def settle(config: RunConfig, dry_run: bool = False) -> RunConfig:
+def resolve_config(config: RunConfig, dry_run: bool = False) -> RunConfig:
     """Raise UserError unless the config can be trained here; fill in what its id needs.
 
     A dry run downloads nothing, and takes data that is absent to be the official set.
@@ -70,7 +70,7 @@ def settle(config: RunConfig, dry_run: bool = False) -> RunConfig:
     return config
 
 
-def set_up(config: RunConfig) -> Setup:
+def prepare_data(config: RunConfig) -> TrainingData:
     device, images = choose_device(config.trainer.device), load_images(config)
     x, y, cap = images.x_train, images.y_train, config.trainer.max_examples
     train, valid = (at_most(part, cap, y) for part in hold_out(images, **config.split.dump()))
@@ -81,7 +81,7 @@ def set_up(config: RunConfig) -> Setup:
     parts = recipe(config)
     inputs = [parts.get(part) for part in ("numerics", "data", "sources", "preprocess")]
     key = f"prepared-{digest([*inputs, digest(used.tolist())])}"
-    return Setup(
+    return TrainingData(
         device=device,
         examples=prepare(x, y, steps, key, device),
         train=torch.from_numpy(train).to(device),

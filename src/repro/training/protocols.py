@@ -10,7 +10,7 @@ from torch import Tensor
 from repro.config.run import RunConfig
 from repro.runs.folder import Row
 from repro.training.build import Rates, build_rates
-from repro.training.preparation import Setup
+from repro.training.preparation import TrainingData
 
 Outcome = dict[str, Any]  # how a phase ended, as result.json holds it
 
@@ -43,7 +43,7 @@ def needs_first_weights(config: RunConfig, first: Outcome) -> bool:
 
 
 def next_phase(
-    config: RunConfig, setup: Setup, outcomes: list[Outcome], rows: Sequence[Row] = ()
+    config: RunConfig, setup: TrainingData, outcomes: list[Outcome], rows: Sequence[Row] = ()
 ) -> Phase:
     protocol, rates = config.protocol, build_rates(config, rows)
     everything = torch.cat([setup.train, setup.valid])

@@ -15,7 +15,7 @@ def reseed(seed: int, *purpose: str | int) -> None:
 
 
 @contextmanager
-def aside(device: torch.device, seed: int, *purpose: str | int) -> Iterator[None]:
+def fork_rng(device: torch.device, seed: int, *purpose: str | int) -> Iterator[None]:
     """A stream of its own. Afterwards the global generators go on as if nothing had happened."""
     states = generator_states(device)
     reseed(seed, *purpose)

@@ -17,14 +17,14 @@ import math
 from repro.cli.arguments import add_config_arguments
 from repro.compose.composer import Composer
 from repro.compose.overrides import command_line, expand, is_for_hydra, key_of, parse
-from repro.compose.ranges import parse_range, spelt
+from repro.compose.ranges import format_override, parse_range
 from repro.errors import UserError
 from repro.launch.job import Job
 from repro.launch.sweeper import Sweeper
 from repro.runs.identity import digest
 from repro.runs.store import Store
 from repro.studies import search
-from repro.studies.search import RATE, Interval, Search, Space, Stage, Trial, Values
+from repro.studies.search import RATE, Interval, Search, SearchTrial, Space, Stage, Values
 from repro.studies.sweep import Point, Sweep
 from repro.text import columns, percent
 
@@ -81,7 +81,7 @@ class Searcher:
         self.name = f"search-{digest([sorted(words), self.settings.dump()])[:6]}"
         self.points: list[Point] = []
 
-    def search(self) -> Trial:
+    def search(self) -> SearchTrial:
         settings, space = self.settings, dict(self.limits)
         for end in (0, -1):  # a range that leaves what a key allows is refused before any trial
             corner = {
@@ -97,7 +97,7 @@ class Searcher:
             space[RATE] = rates = search.usable_rates(rates, trials)
             print(f"Going on with rates from {rates.low:g} to {rates.high:g}.\n")
 
-        best: Trial | None = None
+        best: SearchTrial | None = None
         for number, stage in enumerate(settings.stages, 1):
             if best:
                 space = search.narrowed(space, self.limits, best.values, settings.shrink)
@@ -110,14 +110,14 @@ class Searcher:
         return best
 
     def words(self, values: Values) -> list[str]:
-        return [f"{self.spelling[key]}={spelt(value)}" for key, value in values.items()]
+        return [f"{self.spelling[key]}={format_override(value)}" for key, value in values.items()]
 
     def record(self, winner: str | None = None) -> None:
         command = command_line("search", self.typed)
         sweep = Sweep(name=self.name, command=command, points=self.points, winner=winner)
         sweep.save(Store(self.base.output_dir))
 
-    def _stage(self, number: int, stage: Stage, candidates: list[Values]) -> list[Trial]:
+    def _stage(self, number: int, stage: Stage, candidates: list[Values]) -> list[SearchTrial]:
         candidates = list({json.dumps(values): values for values in candidates}.values())
         print(f"Stage {number}: {len(candidates)} trials of up to {stage.epochs} epoch(s).")
         repeats = [[self._job(values, seed, stage) for seed in self.seeds] for values in candidates]
@@ -132,7 +132,7 @@ class Searcher:
         for values, trial in zip(candidates, repeats, strict=True):
             results = [job.folder.result() for job in trial]
             errors = [r["valid_error"] if r["status"] == "completed" else math.inf for r in results]
-            trials.append(Trial(values, sum(errors) / len(errors)))
+            trials.append(SearchTrial(values, sum(errors) / len(errors)))
         rows = [
             [
                 *trial.values.values(),

@@ -15,7 +15,7 @@ from repro.cli.arguments import add_config_arguments
 from repro.compose.composer import Composer
 from repro.compose.overrides import is_for_hydra, take
 from repro.errors import DataMissing, UserError
-from repro.launch.cost import say_cost
+from repro.launch.cost import announce_cost
 from repro.launch.planning import Work, make_plan
 from repro.launch.sweeper import Sweeper
 from repro.report.tables import scoreboard, tables_of
@@ -47,7 +47,7 @@ def run(args: argparse.Namespace) -> int:
     store = Store(config.output_dir)
     if args.dry_run:
         print(_listing(works, store))
-        say_cost(jobs, sweeper.launcher.on_cluster)
+        announce_cost(jobs, sweeper.launcher.on_cluster)
         return 0
 
     saved = saved_plans(store)
@@ -56,7 +56,7 @@ def run(args: argparse.Namespace) -> int:
             print(f"This takes the place of {plan.name} in the report. To bring it back:")
             print(f"  {before.command}")
         plan.save(store)
-    say_cost(jobs, sweeper.launcher.on_cluster)
+    announce_cost(jobs, sweeper.launcher.on_cluster)
     unsolved = [toy for toy in toys if config.force or not toy.is_done(store)]
     if unsolved:
         log.info("Working out %d toy problems.", len(unsolved))

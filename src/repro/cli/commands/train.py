@@ -61,9 +61,9 @@ def _single(config: RunConfig) -> int:
         folder_of,
         train,
     )
-    from repro.training.preparation import settle
+    from repro.training.preparation import resolve_config
 
-    config = settle(config)
+    config = resolve_config(config)
     folder = folder_of(config)
     try:
         with time_limit(config.trainer.max_seconds, since=started):

@@ -17,7 +17,7 @@ from repro.report.wandb_study import log_study
 from repro.report.write import write_report
 from repro.runs.query import select
 from repro.runs.store import Store
-from repro.tracking.wandb_logger import Mirror, choose_mode, is_uploaded
+from repro.tracking.wandb_logger import WandbLogger, choose_mode, is_uploaded
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -48,7 +48,7 @@ def run(args: argparse.Namespace) -> int:
     sent = {}
     for run in runs:
         stored = RunConfig.parse(run.config | {"output_dir": config.output_dir})
-        with Mirror(stored.replace("wandb", **where), run.folder) as mirror:
+        with WandbLogger(stored.replace("wandb", **where), run.folder) as mirror:
             mirror.log(run.folder.rows())
         sent[run.id] = is_uploaded(run.folder)
     for findings in [] if named else studies:

@@ -19,7 +19,7 @@ struct Hit {  // a non-zero gradient of the convolution's output
 };
 using Hits = std::vector<std::vector<Hit>>;  // by image
 
-Hits find_hits(const Layer& layer, const float* grad_h, const int32_t* winner) {
+Hits find_hits(const LayerSizes& layer, const float* grad_h, const int32_t* winner) {
   std::vector<Hit> places;  // what each value of `winner` stands for
   for (int32_t piece = 0; piece < layer.pieces; piece++) {
     for (int16_t y = 0; y < layer.out_height; y++) {
@@ -53,13 +53,13 @@ Hits find_hits(const Layer& layer, const float* grad_h, const int32_t* winner) {
 
 // Channels are cut into slabs, stored channels last, so that one row of a patch or of a filter is
 // a contiguous run that fits in registers. This is how many channels a slab has.
-Index slab_depth(const Layer& layer) {
+Index slab_depth(const LayerSizes& layer) {
   Index vectors = std::max<Index>(1, SPARSE_VECTORS / layer.kernel);
   while (ceil_div(layer.channels, LANES) % vectors) vectors--;  // or the last is partly idle
   return vectors * LANES;
 }
 
-void bias_gradient(const Layer& layer, const Hits& hits, float* grad) {
+void bias_gradient(const LayerSizes& layer, const Hits& hits, float* grad) {
   std::fill_n(grad, layer.filters() * (layer.tied_bias ? 1 : layer.positions()), 0);
   for (const auto& image : hits) {
     for (const Hit& hit : image) {
@@ -69,7 +69,7 @@ void bias_gradient(const Layer& layer, const Hits& hits, float* grad) {
   }
 }
 
-void weight_gradient(const Layer& layer, const Hits& hits, const float* x, float* grad) {
+void weight_gradient(const LayerSizes& layer, const Hits& hits, const float* x, float* grad) {
   constexpr Index CACHED_FLOATS = 12 << 10;
   const Index filters = layer.filters(), kernel = layer.kernel;
   const Index depth = std::min(layer.channels, slab_depth(layer));
@@ -134,7 +134,7 @@ void weight_gradient(const Layer& layer, const Hits& hits, const float* x, float
   });
 }
 
-void input_gradient(const Layer& layer, const Hits& hits, const float* weight, float* grad) {
+void input_gradient(const LayerSizes& layer, const Hits& hits, const float* weight, float* grad) {
   const Index filters = layer.filters(), kernel = layer.kernel;
   const Index depth = slab_depth(layer), slabs = ceil_div(layer.channels, depth);
   const Index run = kernel * depth, image_size = layer.pixels() * depth;
@@ -192,7 +192,7 @@ void input_gradient(const Layer& layer, const Hits& hits, const float* weight, f
 }  // namespace
 
 // A gradient that is not wanted is null.
-extern "C" void conv_backward(const Layer& layer, const float* grad_h, const int32_t* winner,
+extern "C" void conv_backward(const LayerSizes& layer, const float* grad_h, const int32_t* winner,
                               const float* x, const float* weight, float* grad_x,
                               float* grad_weight, float* grad_bias) {
   const Hits hits = find_hits(layer, grad_h, winner);

@@ -2,7 +2,7 @@
 #include "group.h"
 #include "matmul.h"
 
-extern "C" void direct_forward(const Layer& layer, const float* x, const float* weight,
+extern "C" void direct_forward(const LayerSizes& layer, const float* x, const float* weight,
                                const float* bias, float* h, int32_t* winner) {
   const GroupedParameters parameters(layer, weight, bias);
   const Index channels = layer.channels, columns = group_columns(layer);

@@ -13,7 +13,7 @@ namespace {
 constexpr Index IMAGE_BLOCK = 32;
 
 // x as `spectrum` (frequencies, planes, batch, channels), with channels padded to whole vectors.
-void transform_image(const Layer& layer, const Transforms& t, const float* x, Index n,
+void transform_image(const LayerSizes& layer, const Transforms& t, const float* x, Index n,
                      float* spectrum, Index plane_size) {
   const Index channels = round_up(layer.channels, LANES), parts = 2 * t.frequencies;
   Buffer image(layer.pixels() * channels);
@@ -37,7 +37,7 @@ void transform_image(const Layer& layer, const Transforms& t, const float* x, In
 }
 
 // Frequency f of a group's `weight` (kernel, kernel, size), as `spectrum` (planes, size).
-void transform_weight(const Layer& layer, const Transforms& t, const float* weight, Index size,
+void transform_weight(const LayerSizes& layer, const Transforms& t, const float* weight, Index size,
                       Index f, Output spectrum) {
   constexpr Index BLOCK = 12 * LANES;
   const Index kernel = layer.kernel;
@@ -58,7 +58,7 @@ Index staggered(Index size) { return round_up(size, 32) + 16; }
 
 }  // namespace
 
-extern "C" void spectral_forward(const Layer& layer, const Transforms& t, const float* x,
+extern "C" void spectral_forward(const LayerSizes& layer, const Transforms& t, const float* x,
                                  const float* weight, const float* bias, float* h,
                                  int32_t* winner) {
   const GroupedParameters parameters(layer, weight, bias);

@@ -9,7 +9,7 @@ namespace {
 
 // `z` holds `count` filters from `first` on, for examples from n on. With examples along the lanes,
 // a max never crosses them.
-void max_over_pieces(const Layer& layer, Input z, Index first, Index count, Index n,
+void max_over_pieces(const LayerSizes& layer, Input z, Index first, Index count, Index n,
                      const float* bias, float* h, int32_t* winner) {
   for (Index f = 0, unit = first / layer.pieces; f < count; f += layer.pieces, unit++) {
     auto piece = [&](int32_t j) -> Best {
@@ -26,7 +26,7 @@ void max_over_pieces(const Layer& layer, Input z, Index first, Index count, Inde
 
 // At twice the rate, multiplying the zeros too costs no more, and the weight need not be
 // transposed.
-void bf16_forward(const Layer& layer, const float* x, const float* weight, const float* bias,
+void bf16_forward(const LayerSizes& layer, const float* x, const float* weight, const float* bias,
                   float* h, int32_t* winner) {
   constexpr Index TASK_FILTERS = 40;
   const Index inputs = layer.channels, depth = ceil_div(inputs, 2), row = round_up(depth, LANES);
@@ -55,7 +55,7 @@ void bf16_forward(const Layer& layer, const float* x, const float* weight, const
   });
 }
 
-void sparse_forward(const Layer& layer, const float* x, const float* weight, const float* bias,
+void sparse_forward(const LayerSizes& layer, const float* x, const float* weight, const float* bias,
                     float* h, int32_t* winner) {
   // A tile of the weight stays in cache while every example visits it.
   constexpr Index TILE_INPUTS = 128, TILE_FILTERS = 5 * LANES;
@@ -102,12 +102,12 @@ void sparse_forward(const Layer& layer, const float* x, const float* weight, con
 
 }  // namespace
 
-extern "C" void dense_forward(const Layer& layer, const float* x, const float* weight,
+extern "C" void dense_forward(const LayerSizes& layer, const float* x, const float* weight,
                               const float* bias, float* h, int32_t* winner) {
   (layer.in_bf16() ? bf16_forward : sparse_forward)(layer, x, weight, bias, h, winner);
 }
 
-SparseMatrix piece_gradients(const Layer& layer, const float* grad_h, const int32_t* winner) {
+SparseMatrix piece_gradients(const LayerSizes& layer, const float* grad_h, const int32_t* winner) {
   SparseMatrix by_example;
   by_example.compress(layer.batch, layer.units, [&](Index n, Index unit) {
     const Index i = n * layer.units + unit;
@@ -116,8 +116,8 @@ SparseMatrix piece_gradients(const Layer& layer, const float* grad_h, const int3
   return by_example;
 }
 
-void dense_input_gradient(const Layer& layer, const SparseMatrix& by_example, const float* weight,
-                          float* grad_x) {
+void dense_input_gradient(const LayerSizes& layer, const SparseMatrix& by_example,
+                          const float* weight, float* grad_x) {
   constexpr Index STRIP = 8 * LANES;  // so narrow a strip of the weight stays in cache
   const Index inputs = layer.channels;
   parallel_for(ceil_div(inputs, STRIP), [&](Index strip) {
@@ -129,7 +129,7 @@ void dense_input_gradient(const Layer& layer, const SparseMatrix& by_example, co
 }
 
 // A gradient that is not wanted is null.
-extern "C" void dense_backward(const Layer& layer, const float* grad_h, const int32_t* winner,
+extern "C" void dense_backward(const LayerSizes& layer, const float* grad_h, const int32_t* winner,
                                const float* x, const float* weight, float* grad_x,
                                float* grad_weight, float* grad_bias) {
   const Index inputs = layer.channels, filters = layer.filters();

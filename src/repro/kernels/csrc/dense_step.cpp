@@ -8,7 +8,7 @@
 #include "shared.h"
 
 struct Block {  // mirrored in dense_step.py
-  Layer layer;
+  LayerSizes layer;
   float *weight, *bias, *weight_velocity, *bias_velocity;
   double p, scale;  // of the dropout ahead of the layer
   double lr_scale, bound, l2;
@@ -21,7 +21,7 @@ struct Activations {
   Buffer<> x, h;  // the input after dropout, and the output, which its gradient then replaces
   Buffer<int32_t> winner;
 
-  explicit Activations(const Layer& l)
+  explicit Activations(const LayerSizes& l)
       : x(l.batch * l.channels), h(l.batch * l.units), winner(l.batch * l.units) {}
 };
 
@@ -71,7 +71,7 @@ extern "C" void dense_step(const Block* blocks, Index depth, const int64_t* seed
   std::deque<Activations> saved;
   for (Index i = 0; i < depth; i++) {
     const Block& block = blocks[i];
-    const Layer& layer = block.layer;
+    const LayerSizes& layer = block.layer;
     const Activations& now = saved.emplace_back(layer);
     dropout(i ? saved[i - 1].h : x, now.x, layer.batch * layer.channels, seeds[i], block.p,
             block.scale);
@@ -81,12 +81,12 @@ extern "C" void dense_step(const Block* blocks, Index depth, const int64_t* seed
     }
   }
 
-  const Layer& last = blocks[depth - 1].layer;
+  const LayerSizes& last = blocks[depth - 1].layer;
   cross_entropy(saved.back().h, labels, last.batch, last.units, totals);
 
   for (Index i = depth - 1; i >= 0; i--) {
     const Block& block = blocks[i];
-    const Layer& layer = block.layer;
+    const LayerSizes& layer = block.layer;
     const Activations& now = saved[i];
     for (Index j = 0; block.min_zero && j < layer.batch * layer.units; j++) {
       if (now.winner[j] < 0) now.h[j] = 0;

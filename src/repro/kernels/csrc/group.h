@@ -9,13 +9,13 @@
 #include "matrix.h"
 #include "parallel.h"
 
-inline Index group_count(const Layer& layer) { return ceil_div(layer.units, LANES); }
-inline Index group_columns(const Layer& layer) { return layer.pieces * LANES; }
-inline Index bias_rows(const Layer& layer) { return layer.tied_bias ? 1 : layer.positions(); }
+inline Index group_count(const LayerSizes& layer) { return ceil_div(layer.units, LANES); }
+inline Index group_columns(const LayerSizes& layer) { return layer.pieces * LANES; }
+inline Index bias_rows(const LayerSizes& layer) { return layer.tied_bias ? 1 : layer.positions(); }
 
 // A group's share of `from` (units, pieces, inner, outer), as `to` (outer, inner, columns).
-inline void pack_group(const Layer& layer, Index group, const float* from, Index inner, Index outer,
-                       float* to) {
+inline void pack_group(const LayerSizes& layer, Index group, const float* from, Index inner,
+                       Index outer, float* to) {
   const Index columns = group_columns(layer), size = inner * outer;
   const Index lanes = std::min(LANES, layer.units - group * LANES);
   if (lanes < LANES) std::fill_n(to, size * columns, 0);
@@ -34,7 +34,7 @@ class GroupedParameters {
   Buffer<> weights, biases;
 
  public:
-  GroupedParameters(const Layer& layer, const float* weight, const float* bias)
+  GroupedParameters(const LayerSizes& layer, const float* weight, const float* bias)
       : weight_size(layer.taps() * layer.channels * group_columns(layer)),
         bias_size(bias_rows(layer) * group_columns(layer)),
         weights(group_count(layer) * weight_size),
@@ -53,7 +53,7 @@ class GroupedParameters {
 
 // Finish one image and group while `z` (positions, columns) is still in cache: add the bias, take
 // the max over pieces and then over windows, and note the winners.
-inline void max_and_pool(const Layer& layer, Index image, Index group, const float* z,
+inline void max_and_pool(const LayerSizes& layer, Index image, Index group, const float* z,
                          const float* bias, float* h, int32_t* winner) {
   const Index columns = group_columns(layer), bias_stride = layer.tied_bias ? 0 : columns;
   Buffer<Best> best(layer.positions());

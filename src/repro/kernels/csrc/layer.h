@@ -13,7 +13,7 @@
 
 #include "bf16.h"
 
-struct Layer {  // mirrored in layer.py
+struct LayerSizes {  // mirrored in layer.py
   Index batch, channels, height, width;
   Index units, pieces, kernel, padding, pool_size, pool_stride, tied_bias;
   Index out_height, out_width, pooled_height, pooled_width;

@@ -15,13 +15,13 @@ from repro.runs.identity import target_id
 from repro.runs.measurement import Measurement
 from repro.training import randomness
 from repro.training.build import build_probe
-from repro.training.preparation import Setup
+from repro.training.preparation import TrainingData
 
 log = logging.getLogger(__name__)
 
 
-class Watch:
-    def __init__(self, config: RunConfig, setup: Setup, names: list[str]) -> None:
+class EpochHooks:
+    def __init__(self, config: RunConfig, setup: TrainingData, names: list[str]) -> None:
         """Those of `names` that are not watchers are left out."""
         self.config, self.setup = config, setup
         self.watchers: dict[str, tuple[str, Watcher]] = {}  # by id
@@ -44,7 +44,7 @@ class Watch:
         for key in list(filter(self._wants_more, self.state)):
             (name, watcher), state = self.watchers[key], self.state[key]
             try:
-                with randomness.aside(self.setup.device, self.config.seed, "probe", key, epoch):
+                with randomness.fork_rng(self.setup.device, self.config.seed, "probe", key, epoch):
                     twin = copy.deepcopy(network).eval()
                     seen = watcher.observe(twin, probe_data(self.setup), state["memory"])
                 state["seen"].append({"epoch": epoch} | {k: float(v) for k, v in seen.items()})
@@ -73,7 +73,7 @@ class Watch:
             Measurement(name, settings, values, replay).write(folder.probe(key))
 
 
-def probe_data(setup: Setup) -> Data:
+def probe_data(setup: TrainingData) -> Data:
     """Unless the order is the publisher's, the first examples might all be of one class."""
     parts = setup.train, setup.valid
     orders = [part if setup.ordered else randomness.shuffled(part, 0, "probes") for part in parts]

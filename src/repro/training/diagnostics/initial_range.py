@@ -12,7 +12,7 @@ from repro.inference.build import build_network
 from repro.training import randomness
 
 RANGES = (0.005, 0.007, 0.01, 0.015, 0.02, 0.025, 0.03, 0.04, 0.05, 0.07, 0.1, 0.15, 0.2, 0.3)
-LIVELY = 0.3  # the logits' spread. The recipes start flat from 1e-4, and explode from 7
+MAX_LOGIT_SPREAD = 0.3  # the logits' spread. The recipes start flat from 1e-4, and explode from 7
 
 
 def larger_range(config: RunConfig, x: Tensor, classes: int) -> float | None:
@@ -21,7 +21,7 @@ def larger_range(config: RunConfig, x: Tensor, classes: int) -> float | None:
     for limit in RANGES:
         init = Target.model_validate({"_target_": "repro.nn.init.uniform", "range": limit})
         found = _spread(config.model_copy(update={"init": init}), x, classes)
-        if not found <= LIVELY:
+        if not found <= MAX_LOGIT_SPREAD:
             break
         best, spread = limit, found
     return best if spread > 2 * _spread(config, x, classes) else None
@@ -31,5 +31,5 @@ def larger_range(config: RunConfig, x: Tensor, classes: int) -> float | None:
 def _spread(config: RunConfig, x: Tensor, classes: int) -> float:
     """Of the untrained network's logits, with dropout."""
     network = build_network(config, x.shape[1:], classes).to(x.device)
-    with randomness.aside(x.device, config.seed, "start"):
+    with randomness.fork_rng(x.device, config.seed, "start"):
         return float(network(x).cpu().double().std())  # MPS has no float64

@@ -20,10 +20,10 @@ from repro.runs.measurement import Measurement
 from repro.signals import stop_requests
 from repro.training import checkpoint, randomness
 from repro.training.build import build_probe
-from repro.training.diagnostics.epoch_hooks import Watch, probe_data
+from repro.training.diagnostics.epoch_hooks import EpochHooks, probe_data
 from repro.training.display import Display
 from repro.training.loop import Diverged, Trainer
-from repro.training.preparation import Setup, load_images, set_up
+from repro.training.preparation import TrainingData, load_images, prepare_data
 
 log = logging.getLogger(__name__)
 
@@ -44,8 +44,8 @@ def missing_probes(config: RunConfig, folder: RunFolder) -> list[str]:
 def take_probes(config: RunConfig, folder: RunFolder, bar: bool) -> None:
     if not (names := missing_probes(config, folder)):
         return
-    setup = set_up(config)
-    watch = Watch(config, setup, names)
+    setup = prepare_data(config)
+    watch = EpochHooks(config, setup, names)
     if watch.watchers:
         _replay(watch, folder, bar)
     failures = watch.failures
@@ -62,7 +62,9 @@ def take_probes(config: RunConfig, folder: RunFolder, bar: bool) -> None:
 
 
 @torch.no_grad()
-def _measure(config: RunConfig, setup: Setup, folder: RunFolder, name: str, probe: Probe) -> None:
+def _measure(
+    config: RunConfig, setup: TrainingData, folder: RunFolder, name: str, probe: Probe
+) -> None:
     log.info("Taking the probe %s.", name)
     classifier, data = Classifier.load(folder).to(setup.device), probe_data(setup)
     if config.trainer.score_test:
@@ -71,12 +73,12 @@ def _measure(config: RunConfig, setup: Setup, folder: RunFolder, name: str, prob
         indices = at_most(np.arange(len(images.y_test)), config.trainer.max_examples)
         data = replace(data, test=Part(test, torch.from_numpy(indices).to(setup.device)))
     key = probe_ids(config)[name]
-    with randomness.aside(setup.device, config.seed, "probe", key):
+    with randomness.fork_rng(setup.device, config.seed, "probe", key):
         values = probe.measure(classifier.network, data)
     Measurement(name, config.probes[name].dump(), values).write(folder.probe(key))
 
 
-def _replay(watch: Watch, folder: RunFolder, bar: bool) -> None:
+def _replay(watch: EpochHooks, folder: RunFolder, bar: bool) -> None:
     """Train the first phase again, in a folder of its own, from which it resumes if stopped."""
     names = ", ".join(name for name, _ in watch.watchers.values())
     log.info("Replaying the run, for probes that watch it train: %s.", names)
