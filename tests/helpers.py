@@ -7,6 +7,8 @@ import hashlib
 import http.server
 import io
 import json
+import multiprocessing
+import os
 import pickle
 import signal
 import struct
@@ -20,6 +22,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from repro.cli.main import main
 from repro.runs.store import Store
 from repro.signals import Interrupted
 from repro.training import job
@@ -212,6 +215,43 @@ def start(*words, **options):
         start_new_session=True,
         **options,
     )
+
+
+class Forked:
+    """Like `start`, but forked from a process that has imported torch, which saves seconds.
+
+    Python's usual exit is skipped, so a command that must shut joblib's workers down needs `start`.
+    """
+
+    def __init__(self, *words):
+        context = multiprocessing.get_context("forkserver")
+        context.set_forkserver_preload([job.__name__, "hydra", "joblib", "torch._dynamo", "wandb"])
+        self._output, writer = context.Pipe(duplex=False)
+        arguments = writer, dict(os.environ), list(map(str, words))
+        self._process = context.Process(target=self._run, args=arguments)
+        self._process.start()
+        writer.close()
+        self.pid, self.returncode = self._process.pid, None
+
+    @staticmethod
+    def _run(output, environment, words):
+        os.setsid()
+        os.dup2(output.fileno(), 1)
+        os.dup2(output.fileno(), 2)
+        os.environ.clear()  # the fork server has the environment of the first test that used it
+        os.environ.update(environment)
+        sys.exit(main(words))
+
+    def communicate(self, timeout):
+        """Read until the command and all its descendants have gone, as `Popen` does."""
+        chunks, deadline = [], time.monotonic() + timeout
+        with self._output as output:
+            while not chunks or chunks[-1]:
+                assert output.poll(max(deadline - time.monotonic(), 0)), "waited in vain"
+                chunks.append(os.read(output.fileno(), 1 << 16))
+        self._process.join()
+        self.returncode = self._process.exitcode
+        return b"".join(chunks).decode(), None
 
 
 def wait_for(condition, seconds=180):
