@@ -7,6 +7,7 @@ from helpers import TINY, write_npz
 
 from repro.cli.compose import Composer
 from repro.cli.main import main
+from repro.cli.sweeper.worker import Task
 from repro.data import load
 from repro.training.setup import settle
 
@@ -58,6 +59,16 @@ def repro(capfd):
         return ran
 
     return run
+
+
+@pytest.fixture
+def in_process(monkeypatch):
+    """Jobs still go through Hydra's launcher, but train here: tests/end_to_end has the children."""
+
+    def supervise(task, index, seat):
+        task._train(index, *task.board.job(index))
+
+    monkeypatch.setattr(Task, "_supervise", supervise)
 
 
 @pytest.fixture(scope="session")

@@ -6,10 +6,13 @@ import torch
 from helpers import ROOT
 
 from repro.cli.compose import Composer
+from repro.data.examples import Examples
 from repro.data.images import fingerprint
 from repro.nn import fast_paths
 from repro.runs.identity import run_id
 from repro.training.build import build_network, build_rates
+from repro.training.fast_steps import make_step
+from repro.training.hardware import choose_precision
 
 GREY, COLOUR = (1, 28, 28), (3, 32, 32)
 SMALL = [(48, 16, 16), (128, 7, 7), (128, 5, 5), (240,)]
@@ -44,6 +47,30 @@ def test_shapes_and_parameter_counts(name):
         for block in network:
             shapes.append(tuple((x := block(x)).shape[1:]))
     assert shapes == [*hidden, (classes,)]
+
+
+RECTIFIERS = "rectifier", "rectifier_pooled", "rectifier_large", "rectifier_matched"
+OTHER_NETS = ["mnist_mlp_fast", "mnist_cnn_fast", "mnist_tanh"]
+OTHER_NETS += [f"cifar10_small architecture={name}" for name in RECTIFIERS]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("words", [*NETS, *OTHER_NETS])
+def test_each_network_trains_at_its_full_width(words):
+    """Two updates, in this machine's default precision. The studies' tests use narrow networks."""
+    config = experiment(*words.split())
+    precision = choose_precision(config.trainer.precision, torch.device("cpu"))
+    config = config.replace("trainer", precision=precision)
+    shape, classes, *_ = NETS.get(words.split()[0], (GREY, 10))
+    network = build_network(config, shape, classes)
+    before = [parameter.detach().clone() for parameter in network.parameters()]
+    x, y = torch.randn(20, *shape, generator=torch.manual_seed(0)), torch.arange(20) % classes
+    step = make_step(config, network, Examples(x, y, None))
+    for update, batch in enumerate(torch.arange(20).split(10)):
+        step(batch, *build_rates(config)(1, update))
+    assert step.totals.isfinite().all()
+    for old, new in zip(before, network.parameters(), strict=True):
+        assert new.isfinite().all() and not torch.equal(old, new)
 
 
 def parameters(architecture, *words, shape=COLOUR):

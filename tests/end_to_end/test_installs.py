@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, claims, only_run, write_cifar, write_idx, write_svhn
+from helpers import ROOT, only_run
 
 pytestmark = pytest.mark.slow
 
@@ -51,25 +51,6 @@ def test_an_installed_copy_trains_and_reports_from_any_folder(tmp_path, source):
 def test_make_alone_trains_to_under_ten_percent_and_writes_the_report(tmp_path):
     assert str(tmp_path / "report/index.html") in make(f"ARGS=output_dir={tmp_path}")
     assert only_run(tmp_path).result["test_error"] < 0.1
-
-
-@pytest.mark.parametrize(
-    ("table", "write"),
-    [
-        ("table1", write_idx),
-        ("table2", write_idx),
-        ("table3", write_cifar),
-        ("table4", lambda f: write_cifar(f, 100)),
-        ("table5", write_svhn),
-    ],
-)
-def test_each_table_runs_at_the_smoke_budget(tmp_path, table, write):
-    data = tmp_path / "my data"
-    sums = " ".join(f'"{word}"' for word in write(data))
-    make(table, "BUDGET=smoke", "SEEDS=1", f"DATA_DIR={data}", f"ARGS=output_dir={tmp_path} {sums}")
-    assert {c["verdict"] for c in claims(tmp_path).values() if c["study"] == table} == {
-        "indicative"
-    }
 
 
 def test_bench_prints_both_sides_and_their_ratio(repro):
