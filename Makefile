@@ -12,7 +12,7 @@ STUDIES := $(basename $(notdir $(wildcard conf/study/*.yaml)))
 export BUDGET SEEDS DATA_DIR
 OPTIONS := $${BUDGET:+"budget=$$BUDGET"} $${SEEDS:+"seeds=$$SEEDS"} $${DATA_DIR:+"data_dir=$$DATA_DIR"}
 
-.PHONY: demo setup test test-slow lint report $(STUDIES)
+.PHONY: demo setup test test-slow test-kills test-slow-others lint report $(STUDIES)
 
 demo: $(READY)
 	@$(BIN)/repro train trainer.max_epochs=30 $(ARGS)
@@ -29,6 +29,13 @@ test: $(READY)
 
 test-slow: $(READY)
 	$(BIN)/pytest -m slow $(ARGS)
+
+# The two halves of test-slow, which CI runs side by side.
+test-kills: $(READY)
+	$(BIN)/pytest -m slow tests/end_to_end/test_kills.py $(ARGS)
+
+test-slow-others: $(READY)
+	$(BIN)/pytest -m slow --ignore tests/end_to_end/test_kills.py $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .
