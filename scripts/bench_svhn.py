@@ -1,4 +1,4 @@
-"""Time and peak memory of preparing SVHN and making 200 updates, on synthetic files (Linux).
+"""Measure the time and peak memory to prepare synthetic SVHN files and make 200 updates (Linux).
 
 python scripts/bench_svhn.py 0.1 1      # shares of the real size; 1 needs 4 GB of disk
 """
@@ -31,10 +31,7 @@ def write_files(folder: Path, share: float) -> None:
 
 def prepare_and_train(folder: Path) -> list[str]:
     from repro.compose.composer import Composer
-    from repro.signals import StopRequest
     from repro.training import hardware
-    from repro.training.display import Display
-    from repro.training.lifecycle import folder_of
     from repro.training.loop import Trainer
     from repro.training.preparation import prepare_data, resolve_config
     from repro.training.protocols import Phase, next_phase
@@ -45,19 +42,19 @@ def prepare_and_train(folder: Path) -> list[str]:
     config = resolve_config(
         Composer().config(["experiment=svhn", f"data_dir={folder}", f"output_dir={folder}"])
     )
-    setup = prepare_data(config)
+    data = prepare_data(config)
     prepared = time.perf_counter()
 
-    setup.examples.x.max()  # a whole epoch would bring every image into memory
-    trainer = Trainer(config, setup, folder_of(config), Display(bar=False), StopRequest())
-    first = next_phase(config, setup, [])
+    data.examples.x.max()  # a whole epoch would bring every image into memory
+    trainer = Trainer(config, data)
+    first = next_phase(config, data, [])
     examples = shuffled(first.train, 0)[: UPDATES * config.trainer.batch_size]
-    with hardware.configured(config.trainer, setup.device):
-        trainer.training_pass(Phase(first.name, examples, first.rates, limit=1))
+    with hardware.configured(config.trainer, data.device):
+        trainer.training_pass(Phase(first.name, examples, first.schedule, limit=1))
     peak = int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) * 1024
-    speed = len(examples) / trainer.at.pass_seconds
+    speed = len(examples) / trainer.state.pass_seconds
     return [
-        f"{len(setup.examples.y):,}",
+        f"{len(data.examples.y):,}",
         f"{prepared - started:.1f}",
         f"{speed:.0f}",
         f"{peak / 1e9:.2f}",

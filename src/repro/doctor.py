@@ -3,6 +3,7 @@
 import logging
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -18,12 +19,9 @@ from repro.inference import tensor_files
 from repro.inference.build import build_network
 from repro.kernels.gpu.launch import works_on
 from repro.kernels.hardware import fallback_warning
-from repro.runs.folder import RunFolder
 from repro.runs.provenance import software
-from repro.signals import Interrupted, StopRequest
 from repro.tracking.wandb_logger import has_key
 from repro.training import hardware
-from repro.training.display import Display
 from repro.training.gpus import check_gpus
 from repro.training.loop import Trainer
 from repro.training.preparation import prepare_data, resolve_config
@@ -40,8 +38,9 @@ SHORT_RUN = [
     *("trainer.max_examples=176", "trainer.max_epochs=2"),
 ]
 NO_DROPOUT = ["architecture.dropout=0", "architecture.input_dropout=0"]
-STOP_AFTER = 8  # updates: within the second epoch, and after a CUDA graph has been captured
-# Relative, for the worst tensor. Rounding changes which piece wins a close maximum, often in bf16.
+STOP_AFTER = 8  # this update is in the second epoch, after a CUDA graph has been captured
+# The relative difference allowed in any tensor's update. It is wide because rounding can change
+# which piece of a maxout unit is the largest, and in bf16 it often does.
 TOLERANCE = {"fp32": 0.02, "bf16": 0.5}
 
 
@@ -53,7 +52,7 @@ class Finding:
 
 
 def examine(composer: Composer, overrides: Sequence[str]) -> Iterator[Finding]:
-    """Yield each finding as soon as it is made."""
+    """Run the checks, and yield each finding as soon as it is made."""
     for key in map(key_of, overrides):
         if key not in SETTINGS:
             raise UserError(f"{key}: repro doctor takes only {', '.join(SETTINGS)}.")
@@ -71,18 +70,20 @@ def examine(composer: Composer, overrides: Sequence[str]) -> Iterator[Finding]:
         return
     yield _kernels(device)
 
-    machine = [word for word in overrides if key_of(word) != "data_dir"]
+    machine = [override for override in overrides if key_of(override) != "data_dir"]
     for name, network in NETWORKS.items():
-        words = [*network, *SHORT_RUN, *machine]
-        yield _guarded(f"{name} fast path", _compare_paths, composer.config([*words, *NO_DROPOUT]))
-        yield _guarded(f"{name} resuming", _compare_resumed, composer.config(words))
+        short_run = [*network, *SHORT_RUN, *machine]
+        yield _guarded(
+            f"{name} fast path", _compare_paths, composer.config([*short_run, *NO_DROPOUT])
+        )
+        yield _guarded(f"{name} resuming", _compare_resumed, composer.config(short_run))
 
 
 Verdict = tuple[Literal["ok", "note", "FAILED"], str]
 
 
 def _guarded(subject: str, check: Callable[..., Verdict], *arguments: RunConfig) -> Finding:
-    """Run a check without its progress lines. An exception in it is a failure."""
+    """Run a check without its progress lines. An exception counts as a failed check."""
     logging.disable(logging.INFO)
     try:
         status, text = check(*arguments)
@@ -110,7 +111,7 @@ def _kernels(device: torch.device) -> Finding:
     elif device.type == "cuda":
         warning = None if works_on(device) else "Triton does not run: see the warning above."
     else:
-        warning = f"There are none for {device.type}, which trains in plain PyTorch."
+        warning = f"There are no custom kernels for {device.type}, so it trains in plain PyTorch."
     return Finding("note" if warning else "ok", "Kernels", warning or f"They run on {device}.")
 
 
@@ -127,15 +128,15 @@ def _data(config: RunConfig) -> Verdict:
 
 def _wandb() -> Verdict:
     if has_key():
-        return "ok", "There is a key. It has not been tried on the service."
-    return "note", "Not logged in, so runs are logged offline. `wandb login` changes that."
+        return "ok", "An API key was found. It has not been checked with the server."
+    return "note", "Not logged in, so runs are logged offline. Run `wandb login` to log online."
 
 
 def _compare_paths(config: RunConfig) -> Verdict:
-    """Compare an epoch's change of the weights with that of plain PyTorch in fp32 on the CPU."""
+    """Compare one epoch's weight updates with those of plain PyTorch in fp32 on the CPU."""
     config = resolve_config(config.replace("trainer", max_epochs=1))
     plain = _train(config.replace("trainer", fast=False, precision="fp32", device="cpu"))
-    start = build_network(config, plain.setup.shape, len(plain.setup.classes)).state_dict()
+    start = build_network(config, plain.data.shape, len(plain.data.classes)).state_dict()
     expected = plain.best_weights
 
     def difference(precision: str) -> float:
@@ -155,42 +156,46 @@ def _compare_paths(config: RunConfig) -> Verdict:
 
 
 def _compare_resumed(config: RunConfig) -> Verdict:
+    """Compare the final weights of a resumed run with those of an uninterrupted one."""
     config = resolve_config(config)
-    trainers = _train(config), _train(config, stop_after=STOP_AFTER)
+    trainers = _train(config), _train_with_a_stop(config)
     whole, resumed = (tensor_files.weights_of(trainer.network) for trainer in trainers)
     difference = max(float((whole[name] - resumed[name]).abs().max()) for name in whole)
     if difference == 0:
-        return "ok", "A stopped and resumed run ends in the bits of an unbroken one."
+        return "ok", "A resumed run ends with exactly the weights of an uninterrupted one."
     # PyTorch offers no deterministic mode on MPS.
-    rounding = trainers[0].setup.device.type == "mps" and difference < 1e-4
-    text = f"A resumed run's weights differ by {difference:.1e} from an unbroken one's."
+    rounding = trainers[0].data.device.type == "mps" and difference < 1e-4
+    text = f"A resumed run's weights differ by {difference:.1e} from an uninterrupted one's."
     return "note" if rounding else "FAILED", text
 
 
-class _StoppingDisplay(Display):
-    """Shows nothing, and requests a stop after a number of updates, as Ctrl-C would."""
-
-    def __init__(self, updates: int | None) -> None:
-        super().__init__(bar=False)
-        self.stop, self.updates = StopRequest(), updates
-
-    def batch(self, finished: int) -> None:
-        if self.updates is not None:
-            self.updates -= 1
-            if self.updates == 0:
-                self.stop.signal = 2
+class _Stopped(Exception):
+    """Ends training between two batches, as Ctrl-C would."""
 
 
-def _train(config: RunConfig, stop_after: int | None = None) -> Trainer:
-    setup = prepare_data(config)
-    with tempfile.TemporaryDirectory() as path, hardware.configured(config.trainer, setup.device):
-        folder, display = RunFolder(Path(path)), _StoppingDisplay(stop_after)
-        trainer = Trainer(config, setup, folder, display, display.stop)
-        try:
-            trainer.run(on_epoch=lambda _: None)
-        except Interrupted:
-            torch.manual_seed(0)  # a new process would not inherit the generators
-            trainer = Trainer(config, setup, folder, Display(bar=False), StopRequest())
-            trainer.load_state_dict(tensor_files.load(folder.checkpoints[0]))
-            trainer.run(on_epoch=lambda _: None)
+def _train(config: RunConfig) -> Trainer:
+    data = prepare_data(config)
+    with hardware.configured(config.trainer, data.device):
+        trainer = Trainer(config, data)
+        trainer.run()
+    return trainer
+
+
+def _train_with_a_stop(config: RunConfig) -> Trainer:
+    """Stop after a few updates, save a checkpoint, and let a new trainer finish from it."""
+
+    def stop(trainer: Trainer) -> None:
+        if trainer.state.update == STOP_AFTER:
+            tensor_files.save(path, trainer.state_dict())
+            raise _Stopped
+
+    data = prepare_data(config)
+    with tempfile.TemporaryDirectory() as folder, hardware.configured(config.trainer, data.device):
+        path = Path(folder, "checkpoint.pt")
+        with suppress(_Stopped):
+            Trainer(config, data, batch_hooks=[stop]).run()
+        torch.manual_seed(0)  # a new process would not inherit the random generators
+        trainer = Trainer(config, data)
+        trainer.load_state_dict(tensor_files.load(path))
+        trainer.run()
     return trainer

@@ -135,8 +135,8 @@ def test_the_graph_follows_the_schedule_and_the_masks_as_the_eager_step_does(on_
 def test_a_resumed_run_equals_an_unbroken_one(on_device, monkeypatch):
     words = "trainer.max_epochs=2", "augment=window_flip", "augment.pad=1"
     train(on_device(*words, "output_dir=unbroken"))
-    updates, stops = itertools.count(1), 0
-    monkeypatch.setattr(Display, "batch", lambda *_: next(updates) % 7 or ctrl_c())
+    batches, stops = itertools.count(1), 0
+    monkeypatch.setattr(Display, "batch", lambda *_: next(batches) % 7 or ctrl_c())
     while not lifecycle.is_done(config := on_device(*words), lifecycle.folder_of(config)):
         torch.manual_seed(stops)  # a new process would not inherit the generators
         try:

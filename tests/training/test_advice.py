@@ -121,7 +121,7 @@ def test_a_run_ends_with_its_advice(repro, tiny):
 
 
 @pytest.mark.parametrize("activation", ["relu", "tanh", "sigmoid"])
-def test_vitals(activation):
+def test_layer_statistics(activation):
     words = "architecture=plain_mlp", "architecture.width=4", "architecture.depth=1", "init=xavier"
     network = build_network(
         Composer().config([*words, f"architecture.activation={activation}"]), (3,), 2
@@ -130,7 +130,7 @@ def test_vitals(activation):
     bias.data[0] = -50
     x, y = torch.randn(40, 3, generator=torch.manual_seed(0)), torch.arange(40) % 2
 
-    found = layer_statistics.read(network, x, y, update=lambda: weight.data.mul_(1.25))
+    found = layer_statistics.measure(network, x, y, update=lambda: weight.data.mul_(1.25))
     (gradient,) = torch.autograd.grad(F.cross_entropy(network(x), y), weight)
     assert found["layers/h0/gradient_norm"] == pytest.approx(gradient.norm().item())
     assert found["layers/h0/update_ratio"] == pytest.approx(0.25 / 1.25)

@@ -12,7 +12,7 @@ from repro.data.examples import Examples
 from repro.kernels.dense_step import DenseStack
 from repro.nn.network import Network
 from repro.training import lifecycle
-from repro.training.loop import in_batches
+from repro.training.loop import Trainer, in_batches
 from repro.training.preparation import load_images, prepare_data
 from repro.training.step import Step
 
@@ -209,7 +209,7 @@ def test_any_optimizer_gets_the_rate_scales_the_bound_and_the_l2_penalty(config)
     words += ["+architecture.layers.0.lr_scale=0.25", "architecture.layers.1.max_norm=0.05"]
     settled = config(*words, "architecture.dropout=0", "architecture.input_dropout=0")
     setup = prepare_data(settled)
-    network = lifecycle.Trainer(settled, setup, None, None, None).network
+    network = Trainer(settled, setup).network
     x, y = setup.examples[setup.train]
     before = network.h0.layer.weight.detach().clone()
     (gradient,) = torch.autograd.grad(

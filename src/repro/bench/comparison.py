@@ -1,4 +1,4 @@
-"""Our loop and stock PyTorch, each in its own process, taking turns on the same machine."""
+"""Compares our training loop with the baseline. Each has its own process, and they take turns."""
 
 import logging
 import multiprocessing
@@ -13,9 +13,9 @@ import torch
 import torch.nn.functional as F
 from torch.utils.flop_counter import FlopCounterMode
 
-from repro.bench.baseline import Baseline
-from repro.bench.timing import POOL, TimedLoop, stand_in_examples
+from repro.bench.timing import TimedBaseline, TimedLoop
 from repro.config.run import RunConfig
+from repro.console import log_in_child
 from repro.errors import describe
 from repro.inference.build import build_network
 from repro.nn import fast_paths
@@ -24,14 +24,14 @@ from repro.training import hardware
 log = logging.getLogger(__name__)
 
 CLASSES = 10
-TURN = 1.5  # seconds
+ROUND_SECONDS = 1.5  # for which each implementation is timed in one round
 
 
 @dataclass(frozen=True)
 class BenchmarkResult:
     name: str
     speeds: list[float]  # images a second, in each round
-    memory: int  # bytes
+    memory: int  # the peak that training added to the process, in bytes
 
     @property
     def speed(self) -> float:
@@ -41,17 +41,19 @@ class BenchmarkResult:
 @dataclass(frozen=True)
 class Comparison:
     ours: BenchmarkResult
-    stock: BenchmarkResult  # the faster of eager and compiled
-    operations: float  # floating-point, for one image's update by the plain method
+    stock: BenchmarkResult  # the baseline, eager or compiled, whichever is faster
+    operations: float  # floating-point operations to train on one image, with direct convolution
 
     @property
     def ratio_range(self) -> tuple[float, float]:
+        """The lowest and the highest speed-up over the baseline in any round."""
         ratios = [a / b for a, b in zip(self.ours.speeds, self.stock.speeds, strict=True)]
         return min(ratios), max(ratios)
 
 
 def compare(config: RunConfig, shape: Sequence[int], rounds: int, compile_too: bool) -> Comparison:
-    operations = _operations(config, shape)
+    """Time our loop and the baseline. `compile_too` also tries the baseline in torch.compile."""
+    operations = _count_operations(config, shape)
     spawn = multiprocessing.get_context("spawn")
     with ExitStack() as stack:
         pools = {}
@@ -64,17 +66,19 @@ def compare(config: RunConfig, shape: Sequence[int], rounds: int, compile_too: b
                 if name != "compiled":
                     raise
                 log.warning("torch.compile is left out: %s", describe(error).split("\n")[0])
-        turns = [
-            {n: pool.submit(_turn).result() for n, pool in pools.items()} for _ in range(rounds)
+        timings = [
+            {name: pool.submit(_run_round).result() for name, pool in pools.items()}
+            for _ in range(rounds)
         ]
-    ours, *stock = (
-        BenchmarkResult(n, [turn[n][0] for turn in turns], turns[-1][n][1]) for n in pools
+    ours, *baselines = (
+        BenchmarkResult(name, [timing[name][0] for timing in timings], timings[-1][name][1])
+        for name in pools
     )
-    return Comparison(ours, max(stock, key=lambda side: side.speed), operations)
+    return Comparison(ours, max(baselines, key=lambda result: result.speed), operations)
 
 
 def matrix_product_peak(device: torch.device, precision: str) -> float:
-    """Operations a second in the best of PyTorch's large matrix products."""
+    """Measure the peak operations a second, with PyTorch's fastest large matrix product."""
     side = 2048 if device.type == "cpu" else 8192
     a = torch.randn(side, side, device=device).to(
         torch.bfloat16 if precision == "bf16" else torch.float32
@@ -92,52 +96,36 @@ def matrix_product_peak(device: torch.device, precision: str) -> float:
     return 2 * side**3 / min(seconds)
 
 
-def _operations(config: RunConfig, shape: Sequence[int]) -> float:
+def _count_operations(config: RunConfig, shape: Sequence[int]) -> float:
     network = build_network(config, shape, CLASSES)
     with fast_paths(False), FlopCounterMode(display=False) as counter:
         network(torch.zeros(1, *shape)).sum().backward()
     return float(counter.get_total_flops())
 
 
-# What follows runs in one side's process.
-_take_turn: Callable[[], tuple[float, int]]
+# What follows runs in the child processes, each of which times one implementation.
+_time_round: Callable[[], tuple[float, int]]
 
 
 def _prepare(name: str, config: RunConfig, shape: Sequence[int]) -> None:
-    global _take_turn
+    """Build and warm up one implementation, and choose how many batches fill a round."""
+    global _time_round
+    log_in_child(logging.WARNING)
     device = hardware.choose_device(config.trainer.device)
     if config.trainer.threads:
         torch.set_num_threads(config.trainer.threads)
-    torch.backends.cudnn.allow_tf32 = False  # fp32 means fp32 on both sides
-    torch.optim.SGD([torch.zeros(1)])  # the first optimizer imports 100 MB, on either side
-    before = hardware.peak_memory(device)
-    speed: Callable[[int], float]
+    torch.optim.SGD([torch.zeros(1)])  # the first optimizer imports 100 MB, which should not count
+    memory_before = hardware.peak_memory(device)
     if name == "ours":
         speed = TimedLoop(config, shape, CLASSES).images_per_second
     else:
-        speed = _stock_loop(config, shape, device, compiled=name == "compiled")
-    speed(4 if device.type == "cuda" else 1)  # compiles, or captures a graph
-    batches = max(2, round(TURN * speed(1) / config.trainer.batch_size))
-    _take_turn = lambda: (speed(batches), hardware.peak_memory(device) - before)  # noqa: E731
+        speed = TimedBaseline(config, shape, CLASSES, compiled=name == "compiled").images_per_second
+    speed(4 if device.type == "cuda" else 1)  # this compiles, or captures a CUDA graph
+    batches = max(2, round(ROUND_SECONDS * speed(1) / config.trainer.batch_size))
+    _time_round = lambda: (speed(batches), hardware.peak_memory(device) - memory_before)  # noqa: E731
 
 
-def _turn() -> tuple[float, int]:
-    time.sleep(0.2)  # the other side's threads spin for a moment before they sleep
-    return _take_turn()
-
-
-def _stock_loop(
-    config: RunConfig, shape: Sequence[int], device: torch.device, compiled: bool
-) -> Callable[[int], float]:
-    layers = [layer.dump(exclude={"init"}) for layer in config.architecture.expand({})]
-    stock = Baseline(layers, shape, CLASSES, config.trainer.precision, device, compiled)
-    examples, size = stand_in_examples(shape, CLASSES, device), config.trainer.batch_size
-
-    def images_per_second(batches: int) -> float:
-        started = time.perf_counter()
-        for indices in torch.randint(POOL, (batches, size), device=device):
-            stock.step(*examples[indices])
-        hardware.synchronize(device)
-        return batches * size / (time.perf_counter() - started)
-
-    return images_per_second
+def _run_round() -> tuple[float, int]:
+    """Return the images a second in one timing round, and the peak memory so far."""
+    time.sleep(0.2)  # the previous process's threads spin for a moment before they sleep
+    return _time_round()

@@ -13,7 +13,8 @@ from repro.probes import Probe, Watcher
 from repro.runs.folder import Row
 from repro.targets import bind, build
 
-Rates = Callable[[int, int], tuple[float, float | None]]  # epoch, update -> rate, momentum
+# From the epoch and the update's number to the learning rate and the momentum.
+Schedule = Callable[[int, int], tuple[float, float | None]]
 
 
 def build_augmentation(config: RunConfig) -> nn.Module | None:
@@ -22,7 +23,9 @@ def build_augmentation(config: RunConfig) -> nn.Module | None:
 
 def build_optimizer(config: RunConfig, network: Network) -> torch.optim.Optimizer:
     for key in {"max_norm", "lr_scale"} & config.optimizer.spec().keys():
-        raise UserError(f"optimizer.{key}: each layer has its own: architecture.layers.N.{key}.")
+        raise UserError(
+            f"optimizer.{key}: set this for each layer, as architecture.layers.N.{key}."
+        )
     optimizer = build("optimizer", config.optimizer.spec(), network.parameter_groups())
     if not isinstance(optimizer, torch.optim.Optimizer):
         raise UserError(f"optimizer._target_: {config.optimizer.target} is not an optimizer.")
@@ -36,9 +39,12 @@ def build_probe(config: RunConfig, name: str) -> Probe | Watcher:
     return probe
 
 
-def build_rates(config: RunConfig, rows: Sequence[Row] = ()) -> Rates:
-    """The momentum is None for an optimizer that has none. `rows` may grow as training goes on."""
-    schedule = _build_schedule(config, rows)
+def build_rates(config: RunConfig, history: Sequence[Row] = ()) -> Schedule:
+    """Build the schedule of the learning rate and the momentum.
+
+    The momentum is None for an optimizer that has none. `history` may grow as training goes on.
+    """
+    lr_schedule = _build_lr_schedule(config, history)
     lr, momentum = config.optimizer.lr, config.optimizer.spec().get("momentum")
     ramp = None
     if config.optimizer.ramp is not None:
@@ -47,14 +53,21 @@ def build_rates(config: RunConfig, rows: Sequence[Row] = ()) -> Rates:
         spec = {"_target_": "repro.optim.MomentumRamp"} | config.optimizer.ramp
         ramp = build("optimizer.ramp", spec)
 
-    def rates(epoch: int, update: int) -> tuple[float, float | None]:
-        return schedule(lr, epoch, update), ramp(momentum, epoch, update) if ramp else momentum
+    def schedule(epoch: int, update: int) -> tuple[float, float | None]:
+        current_lr = lr_schedule(lr, epoch, update)
+        return current_lr, ramp(momentum, epoch, update) if ramp else momentum
 
-    return rates
+    return schedule
 
 
-def _build_schedule(config: RunConfig, rows: Sequence[Row]) -> Callable[[float, int, int], float]:
-    """A schedule is given the run's `epochs`, and when called its `losses`, if it takes them."""
+def _build_lr_schedule(
+    config: RunConfig, history: Sequence[Row]
+) -> Callable[[float, int, int], float]:
+    """Build the learning rate schedule.
+
+    If its constructor takes `epochs`, it gets the length of the run. If its call takes `losses`,
+    it gets the loss of each epoch so far.
+    """
     spec, protocol = config.schedule.spec(), config.protocol
     limits = config.trainer.max_epochs, protocol.epochs if protocol.kind == "full" else None
     if any(limits) and "epochs" in inspect.signature(bind("schedule", spec)).parameters:
@@ -63,6 +76,6 @@ def _build_schedule(config: RunConfig, rows: Sequence[Row]) -> Callable[[float, 
     if "losses" not in inspect.signature(schedule).parameters:
         return schedule
 
-    # Only the first phase's, so that nothing is chosen by validation examples once trained on.
+    # Only the first phase's losses count, because a second may train on the validation examples.
     phase, key = ("full", "train/loss") if protocol.kind == "full" else ("holdout", "valid/loss")
-    return lambda *position: schedule(*position, [r[key] for r in rows if r["phase"] == phase])
+    return lambda *position: schedule(*position, [r[key] for r in history if r["phase"] == phase])

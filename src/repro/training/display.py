@@ -1,20 +1,22 @@
-"""Progress: a bar on a terminal, and a plain line an epoch anywhere else."""
+"""Shows progress: one line for each epoch and, on a terminal, a progress bar."""
 
 import logging
+import math
 import sys
 import time
 from typing import Self
 
 from rich.progress import BarColumn, Progress, TextColumn
 
-from repro.runs.folder import Row
 from repro.text import duration
-from repro.training.protocols import Phase
+from repro.training.loop import Trainer
 
 log = logging.getLogger(__name__)
 
 
 class Display:
+    """The trainer's hooks that show progress. The bar is visible inside a `with` block."""
+
     def __init__(self, bar: bool = True) -> None:
         self._progress = Progress(
             TextColumn("{task.description}", markup=False),
@@ -26,49 +28,61 @@ class Display:
         )
         self._task = self._progress.add_task("", left="")
         self._phase = ""
-        self._since: tuple[float, float] | None = None  # a time, and the epochs done by then
-        self._shown = 0.0
+        self._since = 0.0, 0.0  # when the phase was first seen, and its epochs done by then
+        self._last_epoch = 0  # at which the phase is expected to end
+        self._qualifier = ""  # says whether it may end sooner or later than that
+        self._drawn_at = 0.0
 
     def __enter__(self) -> Self:
         self._progress.start()
         return self
 
     def __exit__(self, *_: object) -> None:
-        if not self._progress.disable:  # or it would print an empty line
+        if not self._progress.disable:  # stopping a disabled bar prints an empty line
             self._progress.stop()
 
-    def begin_epoch(self, phase: Phase, done: int, best_epoch: int, batches: int) -> None:
+    def batch(self, trainer: Trainer) -> None:
+        """Move the bar, at most four times a second."""
+        state = trainer.state
+        if state.batch == 0:  # an evaluation between two phases
+            return
+        phase, now = trainer.phase, time.perf_counter()
+        batches = math.ceil(len(phase.train) / trainer.config.trainer.batch_size)
+        epochs = state.epoch + state.batch / batches
         if phase.name != self._phase:
-            self._phase, self._since = phase.name, None
-        self._done, self._batches = done, batches
-        # Patience runs out no sooner than this, and a loss is matched no later than the limit.
-        patient = best_epoch + phase.patience if phase.patience else None
-        self._end = min(filter(None, (patient, phase.limit)))
-        self._bound = "at most " if phase.match else "" if self._end == phase.limit else "at least "
-
-    def batch(self, finished: int) -> None:
-        now, epochs = time.perf_counter(), self._done + finished / self._batches
-        self._since = self._since or (now, epochs)
-        if now - self._shown > 0.25:
-            self._shown = now
+            self._phase, self._since = phase.name, (now, epochs)
+        # Early stopping comes no sooner than this, and a loss is matched no later than the limit.
+        early_stop = state.best_epoch + phase.patience if phase.patience else None
+        self._last_epoch = min(filter(None, (early_stop, phase.limit)))
+        at_limit = self._last_epoch == phase.limit
+        self._qualifier = "at most " if phase.match else "" if at_limit else "at least "
+        if now - self._drawn_at > 0.25:
+            self._drawn_at = now
             self._progress.update(
                 self._task,
-                description=f"{self._phase} {self._done + 1}/{self._end}",
+                description=f"{phase.name} {state.epoch + 1}/{self._last_epoch}",
                 completed=epochs,
-                total=self._end,
-                left=self._left(epochs),
+                total=self._last_epoch,
+                left=self._time_left(epochs),
             )
 
-    def epoch(self, row: Row) -> None:
-        parts = [f"{row['phase']} {row['epoch']:>3}", f"loss {row['train/loss']:.4f}"]
+    def epoch(self, trainer: Trainer) -> None:
+        """Log the line of the epoch that has just ended."""
+        if trainer.state.epoch == 0:
+            return
+        metrics = trainer.history[-1]
+        parts = [f"{metrics['phase']} {metrics['epoch']:>3}", f"loss {metrics['train/loss']:.4f}"]
         for name in ("train", "valid", "former_valid"):
-            if f"{name}/error" in row:
-                parts.append(f"{name.replace('_', ' ')} {row[f'{name}/error']:6.2%}")
-        parts += [f"{row['train/images_per_second']:,.0f} images/s", self._left(row["epoch"])]
+            if f"{name}/error" in metrics:
+                parts.append(f"{name.replace('_', ' ')} error {metrics[f'{name}/error']:6.2%}")
+        parts.append(f"{metrics['train/images_per_second']:,.0f} images/s")
+        parts.append(self._time_left(metrics["epoch"]))
         log.info("%s", "  ".join(filter(None, parts)))
 
-    def _left(self, epochs: float) -> str:
-        if self._since is None or not self._since[1] < epochs < self._end:
+    def _time_left(self, epochs: float) -> str:
+        started, first_epochs = self._since
+        if not first_epochs < epochs < self._last_epoch:
             return ""
-        pace = (time.perf_counter() - self._since[0]) / (epochs - self._since[1])
-        return f"{self._bound}{duration(pace * (self._end - epochs))} left in this phase"
+        seconds_per_epoch = (time.perf_counter() - started) / (epochs - first_epochs)
+        seconds = seconds_per_epoch * (self._last_epoch - epochs)
+        return f"{self._qualifier}{duration(seconds)} left in this phase"

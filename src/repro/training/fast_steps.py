@@ -1,4 +1,4 @@
-"""The same update as `Step`'s with less overhead, for the networks and devices that allow it."""
+"""Chooses the fastest training step that a network and device allow. All make the same update."""
 
 import functools
 from typing import Any
@@ -6,10 +6,12 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from repro import kernels
 from repro.config.run import RunConfig
 from repro.data.examples import Examples
 from repro.kernels import native
 from repro.kernels.dense_step import DenseBlock, DenseStack
+from repro.kernels.gpu.launch import works_on
 from repro.nn import Maxout
 from repro.nn.network import Network
 from repro.training.graphed_step import GraphedStep
@@ -17,6 +19,7 @@ from repro.training.step import Step
 
 
 def make_step(config: RunConfig, network: Network, examples: Examples) -> Step:
+    """Build the training step, with a new optimizer. `trainer.fast=false` gives the plain one."""
     kind = Step
     if config.trainer.fast and examples.x.is_cpu:
         momentum = config.optimizer.target == "repro.optim.Momentum"
@@ -28,8 +31,16 @@ def make_step(config: RunConfig, network: Network, examples: Examples) -> Step:
     return kind(config, network, examples)
 
 
+def describe_fast_paths(device: torch.device, step: Step | None) -> str:
+    """Name the kernels and graphs that training used, for the result's provenance."""
+    if device.type != "cuda" or not kernels.fast_paths_enabled():
+        return kernels.describe()
+    used = "Triton kernels" if works_on(device) else "PyTorch alone"
+    return f"{used}, CUDA graphs" if isinstance(step, GraphedStep) and step.captures else used
+
+
 class DenseStep(Step):
-    """On a CPU, a stack of dense maxout layers is one compiled call."""
+    """Updates a network of dense maxout layers in one compiled call, on a CPU."""
 
     def _update(self, indices: Tensor) -> None:
         group = self.optimizer.param_groups[0]
@@ -37,7 +48,7 @@ class DenseStep(Step):
 
     @functools.cached_property
     def _stack(self) -> DenseStack:
-        """Made at the first update, by when a checkpoint has brought its own velocities."""
+        """The compiled layers, built at the first update so as to use a checkpoint's velocities."""
         blocks: list[Any] = list(self.network)
         return DenseStack(
             [

@@ -1,4 +1,4 @@
-"""The life of one run: skip it, resume it or start it, and record how it ended."""
+"""Takes one run from its config to its result: skips, resumes or starts it, and records it."""
 
 import logging
 from collections.abc import Iterator
@@ -13,7 +13,6 @@ from repro.config.run import RunConfig, run_name
 from repro.errors import UserError, describe
 from repro.inference import tensor_files
 from repro.inference.classifier import Classifier
-from repro.kernels.gpu.launch import works_on
 from repro.runs.folder import FINISHED, NewerFormat, RunFolder, Unreadable
 from repro.runs.identity import first_phase_id, run_id
 from repro.runs.provenance import software
@@ -22,10 +21,10 @@ from repro.signals import stop_requests
 from repro.tracking.wandb_logger import WandbLogger
 from repro.training import checkpoint, hardware
 from repro.training.diagnostics.advice import advise
-from repro.training.diagnostics.epoch_hooks import EpochHooks
 from repro.training.diagnostics.probing import missing_probes, take_probes
+from repro.training.diagnostics.watchers import Watchers
 from repro.training.display import Display
-from repro.training.graphed_step import GraphedStep
+from repro.training.fast_steps import describe_fast_paths
 from repro.training.loop import Diverged, Trainer
 from repro.training.preparation import load_images, prepare_data
 from repro.training.protocols import needs_first_weights, phase_count
@@ -55,20 +54,21 @@ def _lacks_score(config: RunConfig, result: dict[str, Any]) -> bool:
 
 
 def train(config: RunConfig, wait: bool = False, bar: bool = True) -> dict[str, Any]:
-    """Bring a settled config's run to its end, and return its result, a failed one included.
+    """Train, resume or find a resolved config's run, and return its result, even if it failed.
 
-    Raises Interrupted after a signal, and Busy if another process has the run and not `wait`.
+    Raises Interrupted after a signal. If another process is training the run, this waits for it
+    when `wait` is set, and otherwise raises Busy.
     """
     folder = folder_of(config)
     if is_done(config, folder):
-        log.info("This run is already finished. force=true trains it again.")
+        log.info("This run is already finished. Set force=true to train it again.")
         return folder.result()
     folder.create(config)
     device = hardware.choose_device(config.trainer.device)
     with folder.locked(wait), hardware.configured(config.trainer, device):
-        if not _has_config(folder):  # the id vouches that this is the config it had
+        if not _has_config(folder):  # the same run id means the same config
             folder.write_config(config)
-        if is_done(config, folder):  # by the process that we waited for
+        if is_done(config, folder):  # the process that we waited for has finished it
             return folder.result()
         if config.force:
             folder.clear()
@@ -82,119 +82,143 @@ def train(config: RunConfig, wait: bool = False, bar: bool = True) -> dict[str, 
             elif _lacks_score(config, result):
                 log.info("Scoring the finished run on the test set.")
                 folder.write_result(result | {"test_error": score(config, folder)})
-                with WandbLogger(config, folder) as mirror:
-                    mirror.log(folder.rows())
+                with WandbLogger(config, folder) as wandb_logger:
+                    wandb_logger.log(folder.rows())
             if folder.result()["status"] == "completed":
                 take_probes(config, folder, bar)
         return folder.result()
 
 
 def _attempt(config: RunConfig, folder: RunFolder, bar: bool) -> None:
+    """Start or resume training, and write the result: completed, diverged or failed."""
     folder.forget_result()
     folder.write_config(config)
     trainer = None
-    with WandbLogger(config, folder) as mirror:
+    with WandbLogger(config, folder) as wandb_logger:
         try:
-            setup, display = prepare_data(config), Display(bar)
+            data, display = prepare_data(config), Display(bar)
             with stop_requests() as stop:
-                watch = EpochHooks(config, setup, missing_probes(config, folder))
-                trainer = Trainer(config, setup, folder, display, stop, watch)
-                _announce(trainer)
-                _pick_up(trainer)
-                folder.write_rows(trainer.rows)
-                mirror.log(trainer.rows)
-                with display:
-                    trainer.run(on_epoch=mirror.log)
-                ending = _complete(trainer)
-        except Diverged:
-            assert trainer is not None
-            trainer.end_phase("diverged")
-            ending = {"status": "diverged", "message": _divergence_advice(trainer)}
+                watchers = Watchers(config, missing_probes(config, folder))
+                checkpointer = checkpoint.Checkpointer(folder, stop, watchers)
+                trainer = Trainer(
+                    config,
+                    data,
+                    epoch_hooks=[
+                        watchers.epoch,  # first, so that the checkpoint has their measurements
+                        checkpointer.epoch,
+                        display.epoch,
+                        lambda trainer: wandb_logger.log(trainer.history),
+                    ],
+                    batch_hooks=[display.batch, checkpointer.batch],
+                )
+                _announce(trainer, folder)
+                if saved := checkpoint.latest(folder):
+                    checkpointer.restore(trainer, saved)
+                    state = trainer.state
+                    log.info("Resuming in epoch %d of phase %s.", state.epoch + 1, state.phase)
+                elif _reuse_holdout_run(trainer):
+                    watchers.load_state_dict({})  # they have missed the first phase
+                folder.write_rows(trainer.history)
+                wandb_logger.log(trainer.history)
+                try:
+                    with display:
+                        trainer.run()
+                except Diverged:
+                    ending = _finish_diverged(trainer, folder)
+                else:
+                    ending = _finish_completed(trainer, folder, watchers)
         except NewerFormat:
             raise
         except Exception as error:
-            log.debug("The run failed", exc_info=True)  # the traceback goes to its log alone
+            log.debug("The run failed", exc_info=True)  # only train.log gets the traceback
             ending = {"status": "failed", "message": describe(error)}
         try:
             folder.write_result(_result(config, trainer) | ending)
-        except UserError as error:  # the disk is full; the first to say so says it best
+        except UserError as error:  # the disk is full, so report the first write that failed
             raise UserError(ending.get("message") or str(error)) from error
         if ending["status"] in FINISHED:
             for path in folder.checkpoints:
                 path.unlink(missing_ok=True)
 
 
-def _pick_up(trainer: Trainer) -> None:
-    """Go on from a checkpoint, or else from the `holdout` run that is this run's first phase."""
+def _reuse_holdout_run(trainer: Trainer) -> bool:
+    """Skip the first phase if a finished holdout run has trained it. Return whether one has."""
     config = trainer.config
-    if state := checkpoint.latest(trainer.folder):
-        trainer.load_state_dict(state)
-        log.info("Resuming in epoch %d of phase %s.", trainer.at.epoch + 1, trainer.at.phase)
-    elif phase_count(config) == 2 and not config.force:
-        twin = Store(config.output_dir).folder(first_phase_id(config))
-        with suppress(UserError):
-            result = twin.result()
-            if result.get("status") != "completed":
-                return
-            weights = None
-            if needs_first_weights(config, result["phases"][0]):
-                if not twin.weights.exists():
-                    return
-                weights = tensor_files.load(twin.weights)["network"]
-            trainer.adopt(weights, twin.rows(), result["phases"], result["provenance"]["seconds"])
-            log.info("Taking the first phase from run %s, which trained just that.", twin.id)
+    if phase_count(config) == 1 or config.force:
+        return False
+    holdout = Store(config.output_dir).folder(first_phase_id(config))
+    try:
+        result = holdout.result()
+        if result.get("status") != "completed":
+            return False
+        weights = None
+        if needs_first_weights(config, result["phases"][0]):
+            if not holdout.weights.exists():
+                return False
+            weights = tensor_files.load(holdout.weights)["network"]
+        history = holdout.rows()
+    except UserError:  # its files are damaged, or of a newer format
+        return False
+    trainer.skip_first_phase(weights, history, result["phases"], result["provenance"]["seconds"])
+    log.info("Taking the first phase from run %s, which has already trained it.", holdout.id)
+    return True
 
 
-def _announce(trainer: Trainer) -> None:
-    config, setup = trainer.config, trainer.setup
+def _announce(trainer: Trainer, folder: RunFolder) -> None:
+    config, data = trainer.config, trainer.data
     log.info(
-        "%s (%s): %s parameters, %s + %s examples, %s in %s",
+        "%s (%s): %s parameters, %s training and %s validation examples, on %s in %s",
         run_name(config.dump()),
-        trainer.folder.id,
-        f"{_parameters(trainer):,}",
-        f"{len(setup.train):,}",
-        f"{len(setup.valid):,}",
-        setup.device,
+        folder.id,
+        f"{_count_parameters(trainer):,}",
+        f"{len(data.train):,}",
+        f"{len(data.valid):,}",
+        data.device,
         config.trainer.precision,
     )
-    cpu = setup.device.type == "cpu"
-    if cpu and config.trainer.precision == "bf16" and not kernels.native_bf16(setup.device):
+    cpu = data.device.type == "cpu"
+    if cpu and config.trainer.precision == "bf16" and not kernels.native_bf16(data.device):
         log.warning(
-            "This processor has no bf16: the compiled layers keep to fp32, and the others emulate "
-            "it. So the run is no test of bf16."
+            "This processor has no bf16 instructions, so this run is no test of bf16: the compiled "
+            "layers compute in fp32, and the other layers emulate bf16."
         )
 
 
-def _complete(trainer: Trainer) -> dict[str, Any]:
-    config, setup = trainer.config, trainer.setup
-    classifier = Classifier(setup.preprocessing, trainer.network, setup.shape, setup.classes)
-    classifier.save(trainer.folder)
-    trainer.watch.write(trainer.folder)
-    x, _ = setup.examples[setup.train[:ADVICE_EXAMPLES]]
+def _finish_completed(trainer: Trainer, folder: RunFolder, watchers: Watchers) -> dict[str, Any]:
+    """Save and score the trained network, and return those fields of the result."""
+    config, data = trainer.config, trainer.data
+    Classifier(data.preprocessing, trainer.network, data.shape, data.classes).save(folder)
+    watchers.write(folder)
+    x, _ = data.examples[data.train[:ADVICE_EXAMPLES]]
     return {
         "status": "completed",
-        "test_error": score(config, trainer.folder) if config.trainer.score_test else None,
+        "test_error": score(config, folder) if config.trainer.score_test else None,
         "weights_sha256": tensor_files.sha256(tensor_files.weights_of(trainer.network)),
-        "advice": advise(config, trainer.rows, x, len(setup.classes)),
+        "advice": advise(config, trainer.history, x, len(data.classes)),
     }
 
 
-def _divergence_advice(trainer: Trainer) -> str:
-    return (
-        f"The loss became NaN or infinite in epoch {trainer.at.epoch + 1} of phase "
-        f"{trainer.at.phase}, a sign of too high a rate. Try a lower rate, such as optimizer.lr="
-        f"{trainer.config.optimizer.lr / 10:.3g}, smaller initial weights, or fp32."
+def _finish_diverged(trainer: Trainer, folder: RunFolder) -> dict[str, Any]:
+    """Save the history up to the divergence, and return the result's status and message."""
+    folder.write_rows(trainer.history)
+    trainer.end_phase("diverged")
+    message = (
+        f"The loss became NaN or infinite in epoch {trainer.state.epoch + 1} of phase "
+        f"{trainer.state.phase}, which usually means that the learning rate is too high. Try "
+        f"optimizer.lr={trainer.config.optimizer.lr / 10:.3g}, smaller initial weights, or fp32."
     )
+    return {"status": "diverged", "message": message}
 
 
 def _result(config: RunConfig, trainer: Trainer | None) -> dict[str, Any]:
+    """The fields that every result has, however the run ended."""
     device = hardware.choose_device(config.trainer.device)
     outcomes = trainer.outcomes if trainer else []
     return {
         "status": None,
         "test_error": None,
         "valid_error": outcomes[0].get("valid_error") if outcomes else None,
-        "parameters": trainer and _parameters(trainer),
+        "parameters": trainer and _count_parameters(trainer),
         "weights_sha256": None,
         "phases": outcomes,
         "provenance": software()
@@ -203,7 +227,7 @@ def _result(config: RunConfig, trainer: Trainer | None) -> dict[str, Any]:
             "hardware": hardware.device_name(device),
             "threads": torch.get_num_threads(),
             "precision": config.trainer.precision,
-            "fast_paths": _fast_paths(device, trainer),
+            "fast_paths": describe_fast_paths(device, trainer.step if trainer else None),
             "data": config.origin.data,
             "data_fingerprint": load_images(config).fingerprint,
             "seconds": round(trainer.seconds, 2) if trainer else 0,
@@ -212,21 +236,12 @@ def _result(config: RunConfig, trainer: Trainer | None) -> dict[str, Any]:
     }
 
 
-def _fast_paths(device: torch.device, trainer: Trainer | None) -> str:
-    if device.type != "cuda" or not kernels.fast_paths_enabled():
-        return kernels.describe()
-    graphs = trainer and isinstance(trainer.step, GraphedStep) and trainer.step.captures
-    return ("Triton kernels" if works_on(device) else "PyTorch alone") + (
-        ", CUDA graphs" if graphs else ""
-    )
-
-
-def _parameters(trainer: Trainer) -> int:
+def _count_parameters(trainer: Trainer) -> int:
     return sum(p.numel() for p in trainer.network.parameters())
 
 
 def _has_config(folder: RunFolder) -> bool:
-    """Refuses a newer format."""
+    """Whether the folder holds a readable config. Raises if its format is newer than ours."""
     try:
         return bool(folder.config())
     except Unreadable:
@@ -242,6 +257,7 @@ def _result_or_nothing(folder: RunFolder) -> dict[str, Any]:
 
 @contextmanager
 def _logging_to(folder: RunFolder) -> Iterator[None]:
+    """Within this block, copy the package's log to the run's train.log."""
     handler = logging.FileHandler(folder.log, encoding="utf-8")
     handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
     package = logging.getLogger("repro")

@@ -1,9 +1,13 @@
-"""The training loop. Its whole state can be saved between any two batches."""
+"""The training loop: phases of epochs of batches, with early stopping.
+
+The loop reads and writes no files and prints nothing. Checkpoints, the progress display, probes
+and W&B are hooks: plain functions of the trainer, which `lifecycle.py` hands to it.
+"""
 
 import functools
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -14,12 +18,9 @@ from torch import Tensor
 from repro.config.run import RunConfig
 from repro.inference import tensor_files
 from repro.inference.build import build_network
-from repro.runs.folder import Row, RunFolder
-from repro.signals import Interrupted, StopRequest
+from repro.runs.folder import Row
 from repro.training import randomness
 from repro.training.diagnostics import layer_statistics
-from repro.training.diagnostics.epoch_hooks import EpochHooks
-from repro.training.display import Display
 from repro.training.fast_steps import make_step
 from repro.training.hardware import autocast, synchronize
 from repro.training.preparation import TrainingData
@@ -27,14 +28,15 @@ from repro.training.protocols import Outcome, Phase, next_phase, phase_count
 
 EVALUATION_BATCH = 250
 GPU_EVALUATION_BATCH = 1000
-# On a GPU a checkpoint takes longer than an epoch, so epochs that end sooner than this go without.
-GPU_SECONDS_BETWEEN_CHECKPOINTS = 60
+
+Hook = Callable[["Trainer"], None]
 
 
 def in_batches(order: Tensor, size: int) -> list[Tensor]:
-    """The short last batch is kept. Under a quarter full, it shares evenly with the one before.
+    """Split an epoch's indices into batches, keeping the short last one.
 
-    A full step on the mean of a few examples can undo the epoch. No recipe has so short a batch.
+    If that is under a quarter full, the last two batches are made equal, because a full step on
+    the mean of a few examples can undo the epoch. None of the paper's recipes is affected.
     """
     batches = list(order.split(size))
     if len(batches) > 1 and 4 * len(batches[-1]) < size:
@@ -43,7 +45,7 @@ def in_batches(order: Tensor, size: int) -> list[Tensor]:
 
 
 class Diverged(Exception):
-    pass
+    """The loss or the weights became NaN or infinite."""
 
 
 @dataclass
@@ -51,238 +53,226 @@ class TrainState:
     """How far the current phase has come."""
 
     phase: str = ""
-    examples: int = 0  # in an epoch
-    epoch: int = 0  # finished
-    update: int = 0
-    batch: int = 0  # finished, of the next epoch
-    pass_seconds: float = 0.0  # spent on those batches
-    vitals: dict[str, float] = field(default_factory=dict)  # read during those batches
+    examples: int = 0  # training examples in one epoch
+    epoch: int = 0  # epochs finished
+    update: int = 0  # updates made
+    batch: int = 0  # batches finished in the epoch under way
+    pass_seconds: float = 0.0  # time spent on those batches
+    layer_statistics: dict[str, float] = field(default_factory=dict)  # measured during them
     best_epoch: int = 0
     best_update: int = 0
-    best_error: float | None = None
-    target: float | None = None  # for Phase.match
+    best_error: float | None = None  # the lowest validation error so far
+    target: float | None = None  # the loss at which a phase with `Phase.match` stops
 
 
 class Trainer:
+    """Trains a network through the phases of its protocol.
+
+    `epoch_hooks` are called in order at the start of a phase, when `state.epoch` is 0, and after
+    every epoch. `batch_hooks` are called after every training or evaluation batch, so they must not
+    wait for the GPU. Any hook may save `state_dict()`, or raise an exception to stop training.
+    """
+
+    phase: Phase  # the current one, set by `run`
+
     def __init__(
         self,
         config: RunConfig,
-        setup: TrainingData,
-        folder: RunFolder,
-        display: Display,
-        stop: StopRequest,
-        watch: EpochHooks | None = None,
+        data: TrainingData,
+        epoch_hooks: Sequence[Hook] = (),
+        batch_hooks: Sequence[Hook] = (),
     ) -> None:
-        self.config, self.setup, self.folder = config, setup, folder
-        self.display, self.stop = display, stop
-        self.watch = watch or EpochHooks(config, setup, [])
-        self.network = build_network(config, setup.shape, len(setup.classes)).to(setup.device)
-        self.step = make_step(config, self.network, setup.examples)
-        self.at = TrainState()
-        self.rows: list[Row] = []
-        self.outcomes: list[Outcome] = []
+        self.config, self.data = config, data
+        self.epoch_hooks, self.batch_hooks = epoch_hooks, batch_hooks
+        self.network = build_network(config, data.shape, len(data.classes)).to(data.device)
+        self.step = make_step(config, self.network, data.examples)
+        self.state = TrainState()
+        self.history: list[Row] = []  # the metrics of every epoch, over all phases
+        self.outcomes: list[Outcome] = []  # one for each finished phase
         self.best_weights: dict[str, Tensor] = {}
-        self._began = self._saved = time.perf_counter()
+        self._began = time.perf_counter()
 
     @property
     def seconds(self) -> float:
-        """Spent on this run, over all the times that it was started."""
+        """The time spent on this run, including the time before it was resumed."""
         return time.perf_counter() - self._began
 
-    def run(self, on_epoch: Callable[[list[Row]], None]) -> None:
-        """Train what is left. The network then holds the weights that the protocol tests."""
+    def run(self) -> None:
+        """Train to the end of the protocol. The network then holds the weights to be tested."""
         while len(self.outcomes) < phase_count(self.config):
-            phase = next_phase(self.config, self.setup, self.outcomes, self.rows)
-            if self.at.phase != phase.name:
-                self._begin(phase)
-                self._show_to_watchers()
-            while not (reason := self._reason_to_stop(phase)):
-                self.rows.append(self._epoch(phase))
-                self._show_to_watchers()
-                if self._epoch_needs_saving(phase):
-                    self.save()
-                    self.folder.write_rows(self.rows)
-                self.display.epoch(self.rows[-1])
-                on_epoch(self.rows)
+            self.phase = phase = next_phase(self.config, self.data, self.outcomes, self.history)
+            if self.state.phase != phase.name:  # otherwise the phase is being resumed
+                self._begin_phase(phase)
+                self._call(self.epoch_hooks)
+            while not (reason := self.reason_to_stop()):
+                self.history.append(self._train_epoch(phase))
+                self._call(self.epoch_hooks)
             if phase.patience:
                 self.network.load_state_dict(self.best_weights)
-            # A second phase stops at this loss. With it stored, retraining needs no weights.
-            train_loss = self._evaluate(self.setup.train)[0] if phase.name == "holdout" else None
+            # A second phase stops at this loss. Storing it lets `retrain` do without the weights.
+            train_loss = self._evaluate(self.data.train)[0] if phase.name == "holdout" else None
             self.end_phase(reason, train_loss)
 
-    def _epoch_needs_saving(self, phase: Phase) -> bool:
-        return (
-            not self.setup.examples.x.is_cuda
-            or self.at.epoch == 1
-            or self._reason_to_stop(phase) is not None
-            or time.perf_counter() - self._saved > GPU_SECONDS_BETWEEN_CHECKPOINTS
-        )
+    def _call(self, hooks: Sequence[Hook]) -> None:
+        for hook in hooks:
+            hook(self)
 
-    def _begin(self, phase: Phase) -> None:
-        at = TrainState(phase.name, len(phase.train))
+    def _begin_phase(self, phase: Phase) -> None:
+        state = TrainState(phase.name, len(phase.train))
         if phase.match == "loss" and "train_loss" in self.outcomes[0]:
-            at.target = self.outcomes[0]["train_loss"]
+            state.target = self.outcomes[0]["train_loss"]
         elif phase.match:
-            at.target = self._evaluate(self.setup.train, phase.match == "dropout_loss")[0]
-        if phase.patience and self.outcomes:  # the weights that it starts from may stay the best
-            at.best_error = self.outcomes[0]["valid_error"]
+            state.target = self._evaluate(self.data.train, phase.match == "dropout_loss")[0]
+        if phase.patience and self.outcomes:  # fine-tuning may never beat its starting weights
+            state.best_error = self.outcomes[0]["valid_error"]
         self.best_weights = tensor_files.weights_of(self.network) if phase.patience else {}
         if phase.fresh:
-            initial = build_network(self.config, self.setup.shape, len(self.setup.classes))
+            initial = build_network(self.config, self.data.shape, len(self.data.classes))
             self.network.load_state_dict(initial.state_dict())
-        self.step = make_step(self.config, self.network, self.setup.examples)  # velocities at 0
-        self.at = at
+        self.step = make_step(self.config, self.network, self.data.examples)  # a new optimizer
+        self.state = state
 
-    def _show_to_watchers(self) -> None:
-        if not self.outcomes:
-            self.watch.observe(self.network, self.at.epoch)
-
-    def _reason_to_stop(self, phase: Phase) -> str | None:
-        at = self.at
-        if phase.match and at.epoch and self.rows[-1][f"former_valid/{phase.match}"] <= at.target:
+    def reason_to_stop(self) -> str | None:
+        """Why the current phase is over, or None if it needs another epoch."""
+        state, phase = self.state, self.phase
+        loss = f"former_valid/{phase.match}"
+        if phase.match and state.epoch and self.history[-1][loss] <= state.target:
             return "matched"
-        if phase.patience and at.epoch - at.best_epoch >= phase.patience:
-            return "patience"
-        return "limit" if at.epoch == phase.limit else None
+        if phase.patience and state.epoch - state.best_epoch >= phase.patience:
+            return "patience"  # early stopping
+        return "limit" if state.epoch == phase.limit else None
 
     def end_phase(self, reason: str, train_loss: float | None = None) -> None:
-        at = self.at
-        outcome: Outcome = {"phase": at.phase, "stopped": reason, "epochs": at.epoch}
-        outcome["examples"] = at.examples
-        if at.best_error is not None:
-            outcome |= {"best_epoch": at.best_epoch, "best_update": at.best_update}
-            outcome["valid_error"] = at.best_error
+        """Record the outcome of the current phase."""
+        state = self.state
+        outcome: Outcome = {"phase": state.phase, "stopped": reason, "epochs": state.epoch}
+        outcome["examples"] = state.examples
+        if state.best_error is not None:
+            outcome |= {"best_epoch": state.best_epoch, "best_update": state.best_update}
+            outcome["valid_error"] = state.best_error
         if train_loss is not None:
             outcome["train_loss"] = train_loss
-        if at.target is not None:
-            outcome["target_loss"] = at.target
+        if state.target is not None:
+            outcome["target_loss"] = state.target
         self.outcomes.append(outcome)
 
-    def _epoch(self, phase: Phase) -> Row:
-        self.training_pass(phase, read_vitals=True)
-        at, count = self.at, len(phase.train)
+    def _train_epoch(self, phase: Phase) -> Row:
+        """Train for one epoch, validate, keep the best weights, and return the epoch's metrics."""
+        self.training_pass(phase, measure_layers=True)
+        state, count = self.state, len(phase.train)
         loss, mistakes = self.step.totals.tolist()
-        lr, momentum = phase.rates(at.epoch + 1, at.update - 1)
-        figures = {
+        lr, momentum = phase.schedule(state.epoch + 1, state.update - 1)
+        metrics = {
             "train/loss": loss / count,
             "train/error": mistakes / count,
-            "train/images_per_second": count / at.pass_seconds,
+            "train/images_per_second": count / state.pass_seconds,
         }
-        if name := phase.watched:
-            figures[f"{name}/loss"], figures[f"{name}/error"] = self._evaluate(self.setup.valid)
+        if name := phase.validation_name:
+            metrics[f"{name}/loss"], metrics[f"{name}/error"] = self._evaluate(self.data.valid)
         if phase.match == "dropout_loss":
-            figures[f"{name}/dropout_loss"] = self._evaluate(self.setup.valid, dropout=True)[0]
+            metrics[f"{name}/dropout_loss"] = self._evaluate(self.data.valid, dropout=True)[0]
         sums = torch.stack([p.detach().sum() for p in self.network.parameters()]).tolist()
-        if not all(map(math.isfinite, [*figures.values(), *sums])):
-            self.folder.write_rows(self.rows)
+        if not all(map(math.isfinite, [*metrics.values(), *sums])):
             raise Diverged
 
-        figures |= at.vitals
-        at.epoch, at.batch, at.pass_seconds, at.vitals = at.epoch + 1, 0, 0.0, {}
+        metrics |= state.layer_statistics
+        state.epoch += 1
+        state.batch, state.pass_seconds, state.layer_statistics = 0, 0.0, {}
         self.step.totals.zero_()
-        if phase.patience and (at.best_error is None or figures["valid/error"] < at.best_error):
-            at.best_epoch, at.best_update = at.epoch, at.update
-            at.best_error = figures["valid/error"]
+        best = state.best_error
+        if phase.patience and (best is None or metrics["valid/error"] < best):
+            state.best_epoch, state.best_update = state.epoch, state.update
+            state.best_error = metrics["valid/error"]
             self.best_weights = tensor_files.weights_of(self.network)
-        return {"phase": phase.name, "epoch": at.epoch, "lr": lr, "momentum": momentum} | figures
+        return {"phase": phase.name, "epoch": state.epoch, "lr": lr, "momentum": momentum} | metrics
 
-    def training_pass(self, phase: Phase, read_vitals: bool = False) -> None:
-        at, seed, device = self.at, self.config.seed, self.setup.device
-        epoch, started = at.epoch + 1, time.perf_counter()
+    def training_pass(self, phase: Phase, measure_layers: bool = False) -> None:
+        """Make one update for each batch of the epoch, starting from `state.batch`."""
+        state, seed, device = self.state, self.config.seed, self.data.device
+        epoch, started = state.epoch + 1, time.perf_counter()
         order = randomness.shuffled(phase.train, seed, phase.name, epoch)
         batches = in_batches(order, self.config.trainer.batch_size)
-        if at.batch == 0:
+        if state.batch == 0:
             randomness.reseed(seed, "training", phase.name, epoch)
-        self.display.begin_epoch(phase, at.epoch, at.best_epoch, len(batches))
 
-        read_vitals = read_vitals and layer_statistics.is_due(epoch, len(batches))
-        last_full = max(len(order) // self.config.trainer.batch_size - 1, 0)
+        measure_layers = measure_layers and layer_statistics.is_due(epoch, len(batches))
+        last_full_batch = max(len(order) // self.config.trainer.batch_size - 1, 0)
 
         self.network.train()
-        for indices in batches[at.batch :]:
-            update = functools.partial(self.step, indices, *phase.rates(epoch, at.update))
-            if read_vitals and at.batch == last_full:
-                examples = self.setup.examples[order[: layer_statistics.EXAMPLES]]
-                at.vitals = layer_statistics.read(self.network, *examples, update)
+        for indices in batches[state.batch :]:
+            update = functools.partial(self.step, indices, *phase.schedule(epoch, state.update))
+            if measure_layers and state.batch == last_full_batch:
+                x, y = self.data.examples[order[: layer_statistics.EXAMPLES]]
+                state.layer_statistics = layer_statistics.measure(self.network, x, y, update)
             else:
                 update()
-            at.batch, at.update = at.batch + 1, at.update + 1
-            if at.batch == len(batches):
+            state.batch, state.update = state.batch + 1, state.update + 1
+            if state.batch == len(batches):
                 synchronize(device)
-            at.pass_seconds += time.perf_counter() - started
-            # Looking at the loss is free on a CPU. A GPU would have to be waited for.
+            state.pass_seconds += time.perf_counter() - started
+            # Reading the loss is free on a CPU. On a GPU it would wait for all the queued work.
             if device.type == "cpu" and not math.isfinite(self.step.totals[0]):
                 raise Diverged
-            self.display.batch(at.batch)
-            self._save_if_due()
+            self._call(self.batch_hooks)
             started = time.perf_counter()
 
     @torch.no_grad()
     def _evaluate(self, indices: Tensor, dropout: bool = False) -> tuple[float, float]:
-        """The mean loss and the error."""
+        """Return the mean loss and the error rate on these examples."""
         self.network.eval()
         if dropout:
-            randomness.reseed(self.config.seed, "evaluation", len(self.rows))
+            randomness.reseed(self.config.seed, "evaluation", len(self.history))
             self.network.sampling()
-        totals = torch.zeros(2, device=self.setup.device)
+        totals = torch.zeros(2, device=self.data.device)
         for batch in indices.split(GPU_EVALUATION_BATCH if indices.is_cuda else EVALUATION_BATCH):
-            x, y = self.setup.examples[batch]
-            with autocast(self.setup.device, self.config.trainer.precision):
+            x, y = self.data.examples[batch]
+            with autocast(self.data.device, self.config.trainer.precision):
                 logits = self.network(x).float()
             loss = F.cross_entropy(logits, y, reduction="sum")
             totals += torch.stack([loss, (logits.argmax(1) != y).sum()])
-            self._save_if_due()
+            self._call(self.batch_hooks)
         total_loss, mistakes = totals.tolist()
         return total_loss / len(indices), mistakes / len(indices)
 
-    def _save_if_due(self) -> None:
-        due = time.perf_counter() - self._saved > self.config.trainer.checkpoint_seconds
-        if (signal := self.stop.signal) or due:
-            self.save()
-            self.folder.write_rows(self.rows)
-        if signal:
-            raise Interrupted(signal)
-
-    def save(self) -> None:
-        tensor_files.save(self.folder.checkpoints[0], self.state_dict(), self.folder.checkpoints[1])
-        self._saved = time.perf_counter()
-
     def state_dict(self) -> dict[str, Any]:
+        """Everything needed to resume. The keys are part of the checkpoint format."""
+        position = asdict(self.state)
+        position["vitals"] = position.pop("layer_statistics")
         return {
             "network": self.network.state_dict(),
             "best_weights": self.best_weights,
             "optimizer": self.step.optimizer.state_dict()["state"],
             "totals": self.step.totals,
-            "generators": randomness.generator_states(self.setup.device),
-            "position": asdict(self.at),
-            "rows": self.rows,
+            "generators": randomness.generator_states(self.data.device),
+            "position": position,
+            "rows": self.history,
             "outcomes": self.outcomes,
-            "probes": self.watch.state_dict(),
             "seconds": self.seconds,
         }
 
-    def load_state_dict(self, state: dict[str, Any]) -> None:
-        self.network.load_state_dict(state["network"])
-        self.best_weights = state["best_weights"]
+    def load_state_dict(self, saved: dict[str, Any]) -> None:
+        self.network.load_state_dict(saved["network"])
+        self.best_weights = saved["best_weights"]
         optimizer = self.step.optimizer
-        optimizer.load_state_dict(optimizer.state_dict() | {"state": state["optimizer"]})
-        self.step.totals.copy_(state["totals"])
-        randomness.restore_generators(state["generators"], self.setup.device)
-        self.at = TrainState(**state["position"])
-        self.rows, self.outcomes = state["rows"], state["outcomes"]
-        self.watch.load_state_dict(state.get("probes", {}))
-        self._began = time.perf_counter() - state["seconds"]
+        optimizer.load_state_dict(optimizer.state_dict() | {"state": saved["optimizer"]})
+        self.step.totals.copy_(saved["totals"])
+        randomness.restore_generators(saved["generators"], self.data.device)
+        position = dict(saved["position"])
+        position["layer_statistics"] = position.pop("vitals", {})
+        self.state = TrainState(**position)
+        self.history, self.outcomes = saved["rows"], saved["outcomes"]
+        self._began = time.perf_counter() - saved["seconds"]
 
-    def adopt(
+    def skip_first_phase(
         self,
         weights: dict[str, Tensor] | None,
-        rows: list[Row],
+        history: list[Row],
         outcomes: list[Outcome],
         seconds: float,
     ) -> None:
-        """Load the history of a finished holdout run, and its weights, to skip the first phase."""
+        """Load the weights and history of a finished holdout run, to skip the first phase."""
         if weights is not None:
             self.network.load_state_dict(weights)
-        self.at, self.rows, self.outcomes = TrainState(outcomes[0]["phase"]), rows, outcomes
-        self.watch.load_state_dict({})
+        self.state = TrainState(outcomes[0]["phase"])
+        self.history, self.outcomes = history, outcomes
         self._began -= seconds

@@ -1,4 +1,4 @@
-"""Each protocol as one or two phases: what is trained on, at which rates, and until when."""
+"""Turns a protocol into one or two phases, each with its examples, schedule and stopping rule."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from torch import Tensor
 
 from repro.config.run import RunConfig
 from repro.runs.folder import Row
-from repro.training.build import Rates, build_rates
+from repro.training.build import Schedule, build_rates
 from repro.training.preparation import TrainingData
 
 Outcome = dict[str, Any]  # how a phase ended, as result.json holds it
@@ -17,17 +17,19 @@ Outcome = dict[str, Any]  # how a phase ended, as result.json holds it
 
 @dataclass(frozen=True)
 class Phase:
+    """A stretch of training on one set of examples, with one optimizer."""
+
     name: str
-    train: Tensor
-    rates: Rates
-    limit: int | None  # epochs
-    patience: int | None = None  # if set, validation is held out and chooses the weights
-    match: str | None = None  # stop when this loss on the former validation examples has come down
+    train: Tensor  # the indices of the examples to train on
+    schedule: Schedule
+    limit: int | None  # the most epochs
+    patience: int | None = None  # early stopping: end after so many epochs without a better error
+    match: str | None = None  # end when this loss on the former validation set reaches its target
     fresh: bool = False  # start from the initial weights again
 
     @property
-    def watched(self) -> str | None:
-        """The name under which the validation examples' figures are logged."""
+    def validation_name(self) -> str | None:
+        """The prefix of the validation metrics, or None if the phase does not validate."""
         return "valid" if self.patience else None if self.name == "full" else "former_valid"
 
 
@@ -43,35 +45,36 @@ def needs_first_weights(config: RunConfig, first: Outcome) -> bool:
 
 
 def next_phase(
-    config: RunConfig, setup: TrainingData, outcomes: list[Outcome], rows: Sequence[Row] = ()
+    config: RunConfig, data: TrainingData, outcomes: list[Outcome], history: Sequence[Row] = ()
 ) -> Phase:
-    protocol, rates = config.protocol, build_rates(config, rows)
-    everything = torch.cat([setup.train, setup.valid])
+    """Return the phase that follows those whose outcomes are given."""
+    protocol, schedule = config.protocol, build_rates(config, history)
+    everything = torch.cat([data.train, data.valid])
 
     def limit(*epochs: int | None) -> int | None:
         return min(filter(None, (*epochs, config.trainer.max_epochs)), default=None)
 
     if protocol.kind == "full":
-        return Phase("full", everything, rates, limit(protocol.epochs))
+        return Phase("full", everything, schedule, limit(protocol.epochs))
     if not outcomes:
-        return Phase("holdout", setup.train, rates, limit(), patience=protocol.patience)
+        return Phase("holdout", data.train, schedule, limit(), patience=protocol.patience)
 
     best_epoch, best_update = outcomes[0]["best_epoch"], outcomes[0]["best_update"]
-    lr, momentum = rates(best_epoch, best_update)
+    lr, momentum = schedule(best_epoch, best_update)
     if protocol.kind == "finetune":
         assert protocol.lr_factor is not None
         fixed = lr * protocol.lr_factor, None if momentum is None else protocol.momentum
-        return Phase("finetune", setup.train, lambda *_: fixed, limit(), protocol.patience)
+        return Phase("finetune", data.train, lambda *_: fixed, limit(), protocol.patience)
 
     def resumed(epoch: int, update: int) -> tuple[float, float | None]:
-        decayed, _ = rates(best_epoch + epoch, best_update + update)
+        decayed, _ = schedule(best_epoch + epoch, best_update + update)
         return decayed if protocol.decay else lr, momentum
 
     same_epochs = protocol.until == "same_epochs"
     return Phase(
         protocol.kind,
         everything,
-        rates if protocol.kind == "retrain" else resumed,
+        schedule if protocol.kind == "retrain" else resumed,
         limit(protocol.epochs, best_epoch if same_epochs else None),
         match=None if same_epochs else protocol.until,
         fresh=protocol.kind == "retrain",

@@ -1,4 +1,4 @@
-"""Taking the probes that a finished run lacks. Its weights, rows and result stay as they are."""
+"""Runs the probes that a finished run lacks. Its weights, history and result do not change."""
 
 import logging
 import shutil
@@ -14,13 +14,13 @@ from repro.data.split import at_most
 from repro.errors import UserError, describe
 from repro.inference.classifier import Classifier
 from repro.probes.probe import Part, Probe
-from repro.runs.folder import Row, RunFolder
+from repro.runs.folder import RunFolder
 from repro.runs.identity import first_phase, target_id
 from repro.runs.measurement import Measurement
 from repro.signals import stop_requests
 from repro.training import checkpoint, randomness
 from repro.training.build import build_probe
-from repro.training.diagnostics.epoch_hooks import EpochHooks, probe_data
+from repro.training.diagnostics.watchers import Watchers, probe_data
 from repro.training.display import Display
 from repro.training.loop import Diverged, Trainer
 from repro.training.preparation import TrainingData, load_images, prepare_data
@@ -28,31 +28,34 @@ from repro.training.preparation import TrainingData, load_images, prepare_data
 log = logging.getLogger(__name__)
 
 
-class _Enough(Exception):
-    """Ends a replay once the watchers have seen all that they want."""
+class _WatchersFinished(Exception):
+    """Ends a replay once the watchers have seen all the epochs that they asked for."""
 
 
 def probe_ids(config: RunConfig) -> dict[str, str]:
+    """Map each probe's name to the id of its measurement, which depends on its settings."""
     return {name: target_id(f"probes.{name}", probe) for name, probe in config.probes.items()}
 
 
 def missing_probes(config: RunConfig, folder: RunFolder) -> list[str]:
+    """The names of the config's probes that have no readable measurement in the folder."""
     ids = probe_ids(config)
     return [name for name in ids if not Measurement.is_sound(folder.probe(ids[name]))]
 
 
 def take_probes(config: RunConfig, folder: RunFolder, bar: bool) -> None:
+    """Run every missing probe. Raises UserError afterwards if any of them failed."""
     if not (names := missing_probes(config, folder)):
         return
-    setup = prepare_data(config)
-    watch = EpochHooks(config, setup, names)
-    if watch.watchers:
-        _replay(watch, folder, bar)
-    failures = watch.failures
+    data = prepare_data(config)
+    watchers = Watchers(config, names)
+    if watchers.by_id:
+        _replay(config, data, folder, watchers, bar)
+    failures = watchers.failures
     for name in names:
         if isinstance(probe := build_probe(config, name), Probe):
             try:
-                _measure(config, setup, folder, name, probe)
+                _measure(config, data, folder, name, probe)
             except Exception as error:
                 log.debug("A probe failed", exc_info=True)
                 failures[name] = error
@@ -63,42 +66,57 @@ def take_probes(config: RunConfig, folder: RunFolder, bar: bool) -> None:
 
 @torch.no_grad()
 def _measure(
-    config: RunConfig, setup: TrainingData, folder: RunFolder, name: str, probe: Probe
+    config: RunConfig, data: TrainingData, folder: RunFolder, name: str, probe: Probe
 ) -> None:
-    log.info("Taking the probe %s.", name)
-    classifier, data = Classifier.load(folder).to(setup.device), probe_data(setup)
+    log.info("Running the probe %s.", name)
+    classifier, parts = Classifier.load(folder).to(data.device), probe_data(data)
     if config.trainer.score_test:
         images = load_images(config)
-        test = Examples.raw(images.x_test, images.y_test, classifier.preprocessing, setup.device)
+        test = Examples.raw(images.x_test, images.y_test, classifier.preprocessing, data.device)
         indices = at_most(np.arange(len(images.y_test)), config.trainer.max_examples)
-        data = replace(data, test=Part(test, torch.from_numpy(indices).to(setup.device)))
+        parts = replace(parts, test=Part(test, torch.from_numpy(indices).to(data.device)))
     key = probe_ids(config)[name]
-    with randomness.fork_rng(setup.device, config.seed, "probe", key):
-        values = probe.measure(classifier.network, data)
+    with randomness.fork_rng(data.device, config.seed, "probe", key):
+        values = probe.measure(classifier.network, parts)
     Measurement(name, config.probes[name].dump(), values).write(folder.probe(key))
 
 
-def _replay(watch: EpochHooks, folder: RunFolder, bar: bool) -> None:
-    """Train the first phase again, in a folder of its own, from which it resumes if stopped."""
-    names = ", ".join(name for name, _ in watch.watchers.values())
-    log.info("Replaying the run, for probes that watch it train: %s.", names)
+def _replay(
+    config: RunConfig, data: TrainingData, folder: RunFolder, watchers: Watchers, bar: bool
+) -> None:
+    """Train the first phase again, for watchers that were not there the first time.
+
+    The replay keeps its checkpoints in a subfolder, and resumes from them if it is stopped.
+    """
+    names = ", ".join(name for name, _ in watchers.by_id.values())
+    log.info("Replaying the run, because these probes measure it during training: %s.", names)
     scratch = RunFolder(folder / "replay")
 
-    def stop_when_satisfied(rows: list[Row]) -> None:
-        if watch.satisfied:
-            raise _Enough
+    def stop_when_finished(_: Trainer) -> None:
+        if watchers.finished:
+            raise _WatchersFinished
 
     with stop_requests() as stop, Display(bar) as display:
-        trainer = Trainer(first_phase(watch.config), watch.setup, scratch, display, stop, watch)
-        if (state := checkpoint.latest(scratch)) and state["probes"].keys() >= watch.state.keys():
-            trainer.load_state_dict(state)
-        with suppress(_Enough, Diverged):  # on another machine it might diverge, and so differ
-            trainer.run(on_epoch=stop_when_satisfied)
+        checkpointer = checkpoint.Checkpointer(scratch, stop, watchers)
+        trainer = Trainer(
+            first_phase(config),
+            data,
+            epoch_hooks=[watchers.epoch, checkpointer.epoch, display.epoch, stop_when_finished],
+            batch_hooks=[display.batch, checkpointer.batch],
+        )
+        saved = checkpoint.latest(scratch)
+        if saved and saved["probes"].keys() >= watchers.records.keys():
+            checkpointer.restore(trainer, saved)
+        with suppress(_WatchersFinished, Diverged):  # on another machine, the replay may diverge
+            trainer.run()
 
-    own = [row for row in folder.rows() if row["phase"] == trainer.at.phase]
-    losses, again = ([row["train/loss"] for row in rows] for rows in (own, trainer.rows))
-    exact = again == (losses[: len(again)] if watch.satisfied else losses)
+    original = [row["train/loss"] for row in folder.rows() if row["phase"] == trainer.state.phase]
+    replayed = [row["train/loss"] for row in trainer.history]
+    exact = replayed == (original[: len(replayed)] if watchers.finished else original)
     if not exact:
-        log.warning("The replay departs from the run, as it may on another machine or threads.")
-    watch.write(folder, "exact" if exact else "inexact")
+        log.warning(
+            "The replay's losses differ from the run's. This can happen on another machine, or "
+            "with another number of threads."
+        )
+    watchers.write(folder, "exact" if exact else "inexact")
     shutil.rmtree(scratch.path, ignore_errors=True)
