@@ -1,4 +1,4 @@
-"""A copy of a run folder in Weights & Biases. The folder is the truth, so W&B may fail freely."""
+"""Logs a run to Weights & Biases. The run folder has everything, so a failure here only warns."""
 
 import logging
 import os
@@ -14,22 +14,26 @@ from repro.config.run import RunConfig, Wandb, run_name
 from repro.errors import UserError, describe
 from repro.files import write_json
 from repro.runs.folder import Row, RunFolder
+from repro.tracking import wandb_internals
 
 log = logging.getLogger(__name__)
 
-AXIS = "total_epochs"  # counts on across phases, where `epoch` starts again
+AXIS = "total_epochs"  # the x axis of the charts: unlike `epoch`, it does not restart in each phase
 SUMMARY = ("status", "test_error", "valid_error", "parameters", "weights_sha256")
-PATIENCE = 30  # seconds to wait for the service, at each end of a run
+TIMEOUT = 30  # seconds to wait for the server, at the start and at the end of a run
 _INTERRUPTED = 255  # the exit code that W&B's own client gives for Ctrl-C
 
 
 class WandbLogger:
-    """Leaving the block records the folder's result, or an interruption if it has none."""
+    """A context manager that logs one run's history and result.
+
+    On exit it sends the folder's result. A run that has none is marked as interrupted or failed.
+    """
 
     def __init__(self, config: RunConfig, folder: RunFolder) -> None:
         self.config, self.folder = config, folder
         self._run: Any = None
-        self._sent = 0  # rows
+        self._sent = 0  # the number of epochs that W&B has
         self._broken = False
 
     def __enter__(self) -> Self:
@@ -38,13 +42,13 @@ class WandbLogger:
                 self._start(mode)
         return self
 
-    def log(self, rows: list[Row]) -> None:
-        """Send those of all the run's rows that W&B lacks."""
+    def log(self, history: list[Row]) -> None:
+        """Send the epochs of the run's whole history that W&B does not have yet."""
         if self._run is not None and not self._broken:
             with self._suppress_errors():
-                for index, row in enumerate(rows[self._sent :], self._sent):
+                for index, row in enumerate(history[self._sent :], self._sent):
                     self._run.log(row | {AXIS: index + 1}, step=index, commit=True)
-                self._sent = max(self._sent, len(rows))
+                self._sent = max(self._sent, len(history))
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         if self._run is None:
@@ -87,7 +91,10 @@ class WandbLogger:
         self._sent = self._run.step if self._run.resumed else 0
 
     def _record(self) -> dict[str, Any]:
-        """W&B never lets an id start over, so a run that is trained afresh gets a new one."""
+        """Return the content of the folder's wandb.json, or a new record with a new W&B id.
+
+        W&B never lets an id start over, so a run that is trained again from scratch needs another.
+        """
         with suppress(UserError):
             if record := self.folder.read_json("wandb.json"):
                 return dict(record)
@@ -105,14 +112,17 @@ class WandbLogger:
 
 
 def is_uploaded(folder: RunFolder) -> bool:
-    """Whether the service has this run, up to its end."""
+    """Whether the W&B server has this run, up to its end."""
     with suppress(UserError):
         return bool((folder.read_json("wandb.json") or {}).get("uploaded"))
     return False
 
 
 def choose_mode(settings: Wandb) -> str:
-    """Never online without a key, for then the client would prompt."""
+    """Return "online", "offline" or "disabled".
+
+    It is never "online" without an API key, because the client would then prompt for one.
+    """
     mode: str | None = settings.mode
     if mode == "auto":
         mode = os.environ.get("WANDB_MODE")
@@ -125,34 +135,32 @@ def choose_mode(settings: Wandb) -> str:
         return "online"
     if mode == "online":
         log.warning(
-            "W&B stays offline: there is no key. Run `wandb login`, then `repro wandb upload`."
+            "W&B stays offline: there is no API key. Run `wandb login`, then `repro wandb upload`."
         )
     return "offline"
 
 
 def has_key() -> bool:
-    """Whether the user has logged in to W&B. The service is not asked."""
+    """Whether the user has logged in to W&B. The server is not contacted."""
     client = _client().setup().settings
-    from wandb.sdk.lib.wbauth import read_netrc_auth
-
-    return bool(
-        client.api_key or client.identity_token_file or read_netrc_auth(host=client.base_url)
-    )
+    if client.api_key or client.identity_token_file:
+        return True
+    return wandb_internals.has_stored_key(client.base_url)
 
 
 def start(settings: Wandb, mode: str, output_dir: str, **run: Any) -> Any:
-    """`wandb.init`, silently, and offline if the service cannot be had."""
+    """Start a W&B run without console output. If going online fails, start it offline."""
     wandb = _client()
     options = wandb.Settings(
         silent=True,
         console="off",
         disable_git=True,
-        init_timeout=PATIENCE,
-        finish_timeout=PATIENCE,
+        init_timeout=TIMEOUT,
+        finish_timeout=TIMEOUT,
         finish_timeout_raises=True,
     )
     if mode == "offline":
-        options.x_disable_stats = True
+        wandb_internals.disable_system_metrics(options)
     try:
         return wandb.init(
             project=settings.project,
@@ -172,6 +180,7 @@ def start(settings: Wandb, mode: str, output_dir: str, **run: Any) -> Any:
 
 
 def finish(run: Any, exit_code: int = 0) -> None:
+    """End a W&B run, and wait until its data is written."""
     try:
         run.finish(exit_code)
     finally:
@@ -179,8 +188,8 @@ def finish(run: Any, exit_code: int = 0) -> None:
 
 
 def _client() -> Any:
-    os.environ.setdefault("WANDB_ERROR_REPORTING", "false")  # offline must mean offline
-    import wandb  # takes seconds, so only runs that train pay for it
+    os.environ.setdefault("WANDB_ERROR_REPORTING", "false")  # or even offline runs send reports
+    import wandb  # imported late, because that takes seconds
 
     return wandb
 
