@@ -1,4 +1,4 @@
-"""Turning Ctrl-C, other signals and a time limit into a request to stop at the next batch."""
+"""Turns Ctrl-C, other signals and a time limit into a request to stop at the next batch."""
 
 import signal
 import threading
@@ -19,7 +19,7 @@ _deadline: ContextVar[float | None] = ContextVar("deadline", default=None)
 
 
 class Interrupted(BaseException):
-    """A signal stopped the work, and all is saved."""
+    """A signal stopped the work, after its state was saved."""
 
     def __init__(self, number: int) -> None:
         self.signal = number
@@ -27,12 +27,17 @@ class Interrupted(BaseException):
 
 @dataclass
 class StopRequest:
+    """Holds the number of the first signal received, or None until there is one."""
+
     signal: int | None = None
 
 
 @contextmanager
 def time_limit(seconds: float | None, since: float | None = None) -> Iterator[None]:
-    """Within this block, request a stop `seconds` after `since`, a monotonic time, or now."""
+    """Within this block, make `stop_requests` request a stop after `seconds`.
+
+    They are counted from `since`, a value of `time.monotonic()`, or else from now.
+    """
     token = _deadline.set(seconds and (since or time.monotonic()) + seconds)
     try:
         yield
@@ -42,6 +47,7 @@ def time_limit(seconds: float | None, since: float | None = None) -> Iterator[No
 
 @contextmanager
 def stop_requests(also: Callable[[], object] = lambda: None) -> Iterator[StopRequest]:
+    """In this block, a signal sets the yielded request and calls `also`, without raising."""
     request = StopRequest()
 
     def note(number: int, frame: FrameType | None) -> None:

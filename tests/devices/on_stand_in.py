@@ -4,6 +4,7 @@ To run them alone: pytest tests/devices/on_stand_in.py
 """
 
 import itertools
+import re
 
 import pytest
 import torch
@@ -12,12 +13,14 @@ from helpers import blobs, ctrl_c, only_run, results
 
 from repro import load_run
 from repro.compose.composer import Composer
+from repro.inference import tensor_files
 from repro.runs.measurement import Measurement
 from repro.signals import Interrupted
 from repro.training import lifecycle
 from repro.training.diagnostics.probing import probe_ids
 from repro.training.display import Display
 from repro.training.preparation import resolve_config
+from repro.training.step import Step
 
 CONV = ["architecture=maxout_cifar_small", "architecture.width=2", "architecture.depth=1"]
 SHORT = ["trainer.max_epochs=1", "trainer.max_examples=48", "trainer.batch_size=8"]
@@ -48,6 +51,10 @@ def train(config):
     assert result["status"] == "completed", lifecycle.folder_of(config).log.read_text("utf-8")
     assert result["provenance"]["device"] == "sim:0"
     return result
+
+
+def final_weights(output_dir):
+    return load_run(only_run(output_dir).folder.path).state_dict()
 
 
 def test_the_stand_in_refuses_what_the_real_device_does(kind):
@@ -108,7 +115,7 @@ def test_every_probe(on_device):
 def test_a_run_that_stays_at_chance_gets_advice(on_device):
     config = on_device("init.range=0.005", "protocol=holdout", "optimizer.lr=1e-6")
     (advice,) = train(config)["advice"]
-    assert advice.startswith("A poor start") and "init.range=" in advice
+    assert advice.startswith("Training stalled") and "init.range=" in advice
 
 
 def test_the_device_learns_what_the_cpu_does(on_device):
@@ -128,8 +135,58 @@ def test_the_graph_follows_the_schedule_and_the_masks_as_the_eager_step_does(on_
     assert stand_in.state.replays == 0
     train(on_device(*words))
     assert stand_in.state.replays > 0
-    graphed, eager = (load_run(only_run(root).folder.path) for root in ("outputs", "eager"))
-    torch.testing.assert_close(graphed.state_dict(), eager.state_dict())
+    torch.testing.assert_close(final_weights("outputs"), final_weights("eager"))
+
+
+@only_cuda
+@pytest.mark.parametrize("optimizer", ["adam", "nesterov"])
+def test_an_optimizer_that_steps_outside_the_graph_gives_the_eager_result(on_device, optimizer):
+    words = f"optimizer={optimizer}", "optimizer.l2=0.01", "schedule=cosine", "protocol=full"
+    train(on_device(*words, "trainer.fast=false", "output_dir=eager"))
+    train(on_device(*words))
+    assert stand_in.state.replays > 0
+    torch.testing.assert_close(final_weights("outputs"), final_weights("eager"))
+
+
+@only_cuda
+def test_a_failed_capture_warns_once_and_training_gives_the_eager_result(repro, tiny, monkeypatch):
+    compute_gradients = Step._compute_gradients
+
+    def wait_for_the_device(step, indices):
+        compute_gradients(step, indices)
+        step.totals[0].item()  # which a capture does not allow
+
+    words = *tiny, "trainer.device=auto", "protocol=continue"
+    repro("train", *words, "trainer.fast=false", "output_dir=eager")
+    monkeypatch.setattr(Step, "_compute_gradients", wait_for_the_device)
+    assert repro("train", *words).err.count("CUDA could not record a step") == 1
+    assert stand_in.state.replays == 0 and len(only_run().result["phases"]) == 2
+    torch.testing.assert_close(final_weights("outputs"), final_weights("eager"))
+
+
+@pytest.mark.parametrize(
+    ("kind", "epochs"), [("cuda", [1, 4]), ("mps", [1, 2, 3, 4])], indirect=["kind"]
+)
+def test_on_cuda_only_the_first_and_last_epochs_are_saved(on_device, monkeypatch, epochs):
+    saved, save = [], tensor_files.save
+
+    def spy(path, content, backup=None):
+        if "position" in content:
+            saved.append(content["position"]["epoch"])
+        save(path, content, backup)
+
+    monkeypatch.setattr(tensor_files, "save", spy)
+    monkeypatch.setattr("repro.training.checkpoint.GPU_SECONDS_BETWEEN_CHECKPOINTS", float("inf"))
+    train(on_device("protocol=full", "trainer.max_epochs=4", "trainer.checkpoint_seconds=1e9"))
+    assert saved == epochs
+
+
+@as_both
+def test_the_doctor_passes(repro):
+    out = repro("doctor", "trainer.device=auto", "trainer.threads=1").out
+    passed = re.findall(r"^ok +(sim:0|\w+ fast path|\w+ resuming)", out, re.MULTILINE)
+    assert passed == ["sim:0", "MLP fast path", "MLP resuming", "CNN fast path", "CNN resuming"]
+    assert stand_in.state.replays > 0
 
 
 def test_a_resumed_run_equals_an_unbroken_one(on_device, monkeypatch):

@@ -13,12 +13,13 @@ from helpers import results, start
 from repro import files
 from repro.console import log_to_console
 from repro.errors import UserError
-from repro.training import hardware
+from repro.runs.folder import RunFolder
+from repro.training import checkpoint, hardware
 
 # Every Python process of the sweep loads this, joblib's workers included.
 AS_ON_MACOS = """
 import sys, types
-from repro.cli.sweeper import worker
+from repro.launch import worker
 worker.sys = types.SimpleNamespace(platform="darwin", path=sys.path, exit=sys.exit)
 """
 
@@ -76,6 +77,14 @@ def test_a_write_gives_up_on_a_reader_that_stays(open_elsewhere):
     with pytest.raises(UserError, match="Access is denied"):
         files.write_file(path, "new")
     assert list(Path().iterdir()) == [path] and path.read_text() == "old"
+
+
+def test_a_damaged_checkpoint_is_set_aside_once_its_reader_has_gone(open_elsewhere):
+    folder = RunFolder(Path())
+    folder.checkpoints[0].write_text("damaged")
+    open_elsewhere(waits=3)
+    assert checkpoint.latest(folder) is None
+    assert list(Path().iterdir()) == [Path("checkpoint.damaged")]
 
 
 def test_peak_memory_on_windows_needs_no_resource_module(monkeypatch):

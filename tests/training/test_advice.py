@@ -1,4 +1,4 @@
-"""What a run says of itself."""
+"""The advice that a run ends with, and the layer statistics."""
 
 import math
 import re
@@ -17,6 +17,7 @@ from repro.training.diagnostics import layer_statistics
 from repro.training.diagnostics.advice import advise
 
 CHANCE = math.log(10)
+HIGH_LR, PLATEAU = "The learning rate is too high", "Training stalled on an initial plateau"
 NO_DROPOUT = "architecture.dropout=0 architecture.input_dropout=0"
 DIGITS = torch.tensor(mnist_sample().x_train[:16]).view(16, 1, 28, 28) / 255
 WHITENED = 0.55 * torch.randn(16, 3, 32, 32, generator=torch.Generator().manual_seed(0))
@@ -34,23 +35,27 @@ def advice(losses, train=0.02, valid=0.02, valid_losses=None, words=(), x=DIGITS
 @pytest.mark.parametrize(
     ("said", "diagnosis", "override"),
     [
-        (lambda: advice([5, 40]), "Too high a rate", "optimizer.lr=0.01"),
-        (lambda: advice([1, 0.3, 1.2]), "Too high a rate", "optimizer.lr=0.01"),
-        (lambda: advice([CHANCE] * 4 + [1, 0.5]), "A poor start", "init.range=0.05"),
+        (lambda: advice([5, 40]), HIGH_LR, "optimizer.lr=0.01"),
+        (lambda: advice([1, 0.3, 1.2]), HIGH_LR, "optimizer.lr=0.01"),
+        (lambda: advice([CHANCE] * 4 + [1, 0.5]), PLATEAU, "init.range=0.05"),
         (
             lambda: advice([CHANCE] * 4, words=["init=normal"]),
-            "A poor start",
+            PLATEAU,
             "init=uniform init.range=0.05",
         ),
-        (lambda: advice([CHANCE] * 4, words=["init.range=0"]), "A poor start", "init.range=0.05"),
-        (lambda: advice([CHANCE] * 4, words=["init.range=0.05"]), "A poor start", "optimizer.lr=1"),
-        (lambda: advice([CHANCE] * 4, words=["init=he"]), "A poor start", "optimizer.lr=1"),
+        (lambda: advice([CHANCE] * 4, words=["init.range=0"]), PLATEAU, "init.range=0.05"),
+        (lambda: advice([CHANCE] * 4, words=["init.range=0.05"]), PLATEAU, "optimizer.lr=1"),
+        (lambda: advice([CHANCE] * 4, words=["init=he"]), PLATEAU, "optimizer.lr=1"),
         (
             lambda: advice([1, 0.1, 0.01], 0, 0.2, [1, 0.6, 0.9]),
-            "Over-fitting",
+            "The network overfits",
             "optimizer.l2=0.0001",
         ),
-        (lambda: advice([1.5, 1, 1, 1], 0.3, 0.3), "Under-fitting", "architecture.width=480"),
+        (
+            lambda: advice([1.5, 1, 1, 1], 0.3, 0.3),
+            "The network underfits",
+            "architecture.width=480",
+        ),
     ],
 )
 def test_a_symptom_is_named_with_an_override_that_trains(config, said, diagnosis, override):
@@ -61,17 +66,17 @@ def test_a_symptom_is_named_with_an_override_that_trains(config, said, diagnosis
 @pytest.mark.parametrize(
     ("diagnosis", "fault", "metric"),
     [
-        ("Too high a rate", "optimizer.lr=3", "train/loss"),
-        ("A poor start", "init.range=0.001", "train/loss"),
-        ("A poor start", f"{NO_DROPOUT} optimizer.lr=0.003 init.range=0.2", "train/loss"),
+        (HIGH_LR, "optimizer.lr=3", "train/loss"),
+        (PLATEAU, "init.range=0.001", "train/loss"),
+        (PLATEAU, f"{NO_DROPOUT} optimizer.lr=0.003 init.range=0.2", "train/loss"),
         (
-            "Over-fitting",
+            "The network overfits",
             f"{NO_DROPOUT} dataset.path=mislabelled.npz architecture.width=64 "
             "trainer.max_epochs=60",
             "valid/loss",
         ),
         (
-            "Under-fitting",
+            "The network underfits",
             f"{NO_DROPOUT} dataset.path=ten_classes.npz architecture.width=1 architecture.depth=1 "
             "trainer.max_epochs=30 optimizer.lr=0.2 schedule.factor=1.04",
             "train/error",
@@ -81,8 +86,8 @@ def test_a_symptom_is_named_with_an_override_that_trains(config, said, diagnosis
 )
 def test_following_the_advice_helps(config, diagnosis, fault, metric):
     def train(*words):
-        settled = config("protocol=holdout", "trainer.max_epochs=12", "trainer.fast=false", *words)
-        return lifecycle.train(settled)["advice"], lifecycle.folder_of(settled).rows()[-1][metric]
+        resolved = config("protocol=holdout", "trainer.max_epochs=12", "trainer.fast=false", *words)
+        return lifecycle.train(resolved)["advice"], lifecycle.folder_of(resolved).rows()[-1][metric]
 
     write_npz("ten_classes.npz", classes=10)
     labels = blobs(150)[1]
@@ -109,14 +114,14 @@ def test_healthy_curves_get_no_warning():
     assert advice([2.32, 2.3, 2.27], 0.8, 0.8, words=["init.range=0.05"]) == ""  # under way
     paper = [CHANCE] * 12 + [
         2 * 0.99**epoch for epoch in range(300)
-    ]  # the CIFAR recipe's flat start
+    ]  # the CIFAR recipe's initial plateau
     assert advice(paper, 0.05, 0.13) == ""
 
 
 def test_a_run_ends_with_its_advice(repro, tiny):
     assert "Try" not in repro("train", *tiny, "output_dir=healthy").out
     out = repro("train", *tiny, "optimizer.lr=300").out
-    assert "Too high a rate" in only_run().result["advice"][0] and "optimizer.lr=30." in out
+    assert HIGH_LR in only_run().result["advice"][0] and "optimizer.lr=30." in out
     assert {"layers/h1/dead", "layers/y/gradient_norm"} <= only_run().folder.rows()[0].keys()
 
 

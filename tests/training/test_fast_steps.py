@@ -13,12 +13,12 @@ compiled = pytest.mark.skipif(not native.available(), reason="needs a C++ compil
 
 
 def after_updates(kind, config, sizes):
-    setup = prepare_data(config)
-    network = build_network(config, setup.shape, len(setup.classes)).to(setup.device)
-    step = kind(config, network, setup.examples)
+    data = prepare_data(config)
+    network = build_network(config, data.shape, len(data.classes)).to(data.device)
+    step = kind(config, network, data.examples)
     torch.manual_seed(0)
     for index, size in enumerate(sizes):
-        step(setup.train[index : index + size], 0.1 / (1 + index), 0.5 + index / 20)
+        step(data.train[index : index + size], 0.1 / (1 + index), 0.5 + index / 20)
     return network.state_dict(), step.optimizer.state_dict()["state"], step.totals
 
 
@@ -37,8 +37,8 @@ def test_the_compiled_dense_step_is_the_autograd_step(config, seed):
         "+architecture.layers.1.lr_scale": [0.05, 1],
         "optimizer.l2": [0, 0.01],
     }
-    settled = config(*(f"{key}={rng.choice(values)}" for key, values in choices.items()))
-    ours, autograd = (after_updates(kind, settled, [32, 100, 1, 17]) for kind in (DenseStep, Step))
+    resolved = config(*(f"{key}={rng.choice(values)}" for key, values in choices.items()))
+    ours, autograd = (after_updates(kind, resolved, [32, 100, 1, 17]) for kind in (DenseStep, Step))
     torch.testing.assert_close(ours, autograd, rtol=1e-4, atol=1e-5)
 
 
@@ -65,10 +65,12 @@ def test_the_dense_step_in_bf16_is_near_the_one_in_fp32_and_not_the_same(config)
     ],
 )
 def test_which_step_is_taken(config, words, kind):
-    settled = config(*words)
+    resolved = config(*words)
     assert (
         type(
-            make_step(settled, build_network(settled, (1, 8, 8), 3), prepare_data(settled).examples)
+            make_step(
+                resolved, build_network(resolved, (1, 8, 8), 3), prepare_data(resolved).examples
+            )
         )
         is kind
     )

@@ -18,15 +18,15 @@ CNN = ["architecture=maxout_svhn", "architecture.width=16", "augment=window_flip
 
 
 def after_updates(kind, config, change=lambda network: None):
-    setup = prepare_data(config)
-    network = build_network(config, setup.shape, len(setup.classes)).to(setup.device)
+    data = prepare_data(config)
+    network = build_network(config, data.shape, len(data.classes)).to(data.device)
     change(network)
-    with hardware.configured(config.trainer, setup.device):
-        step = kind(config, network, setup.examples)
+    with hardware.configured(config.trainer, data.device):
+        step = kind(config, network, data.examples)
         torch.manual_seed(0)
         for index, size in enumerate([32, 32, 9] * 6):
             lr = config.optimizer.lr / (1 + index)
-            step(setup.train[index : index + size], lr, 0.5 + index / 50)
+            step(data.train[index : index + size], lr, 0.5 + index / 50)
     return step, (network.state_dict(), step.totals)
 
 
@@ -34,21 +34,21 @@ def after_updates(kind, config, change=lambda network: None):
     "words", [[], CNN, ["optimizer=adam"], ["optimizer=nesterov"], ["architecture.batch_norm=true"]]
 )
 def test_a_replayed_graph_is_the_eager_step(config, words):
-    settled = config("trainer.device=cuda", "trainer.precision=fp32", *words)
-    step, graphed = after_updates(GraphedStep, settled)
+    resolved = config("trainer.device=cuda", "trainer.precision=fp32", *words)
+    step, graphed = after_updates(GraphedStep, resolved)
     assert step.captures.keys() == {32, 9}
-    torch.testing.assert_close(graphed, after_updates(Step, settled)[1])
+    torch.testing.assert_close(graphed, after_updates(Step, resolved)[1])
 
 
 def test_training_goes_on_if_the_capture_fails(config, caplog):
     def wait_for_the_gpu(network):
         network.y.register_forward_hook(lambda _, __, logits: logits + 0 * logits.sum().item())
 
-    settled = config("trainer.device=cuda", "trainer.precision=fp32")
-    step, graphed = after_updates(GraphedStep, settled, wait_for_the_gpu)
+    resolved = config("trainer.device=cuda", "trainer.precision=fp32")
+    step, graphed = after_updates(GraphedStep, resolved, wait_for_the_gpu)
     assert not step.captures
     assert caplog.text.count("could not record") == 1
-    torch.testing.assert_close(graphed, after_updates(Step, settled)[1])
+    torch.testing.assert_close(graphed, after_updates(Step, resolved)[1])
 
 
 @pytest.mark.parametrize("precision", ["fp32", "bf16"])

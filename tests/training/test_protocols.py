@@ -26,7 +26,7 @@ def train(config):
 
 @pytest.fixture
 def updates(monkeypatch):
-    """Every update's indices, rate, momentum, and whether it began with no velocity."""
+    """Every update's indices, learning rate, momentum, and whether it began with no velocity."""
     seen, call = [], Step.__call__
 
     def spy(step, indices, lr, momentum):
@@ -58,14 +58,14 @@ def test_a_last_batch_of_a_few_examples_is_evened_out(count, size, last):
 
 
 def test_each_epoch_is_a_new_order_with_its_short_batch(config, updates):
-    settled = config("protocol=holdout", "trainer.max_epochs=2")
-    train(settled)
+    resolved = config("protocol=holdout", "trainer.max_epochs=2")
+    train(resolved)
     assert [len(indices) for indices, *_ in updates] == [32, 32, 32, 30] * 2
     first, second = (
         [i for indices, *_ in part for i in indices] for part in (updates[:4], updates[4:])
     )
     assert first != second
-    assert sorted(first) == sorted(second) == prepare_data(settled).train.tolist()
+    assert sorted(first) == sorted(second) == prepare_data(resolved).train.tolist()
 
 
 @pytest.mark.parametrize(("protocol", "decays"), [("continue", True), ("continue_cnn", False)])
@@ -115,10 +115,10 @@ def test_retrain_starts_afresh_and_can_match_the_epochs(config):
 
 
 def test_finetune_never_trains_on_the_validation_examples(config, updates):
-    settled = config("protocol=finetune", "protocol.patience=2", "trainer.max_epochs=30")
-    result, first, second = train(settled)
+    resolved = config("protocol=finetune", "protocol.patience=2", "trainer.max_epochs=30")
+    result, first, second = train(resolved)
     assert not {i for indices, *_ in updates for i in indices} & set(
-        prepare_data(settled).valid.tolist()
+        prepare_data(resolved).valid.tolist()
     )
     best = first[result["phases"][0]["best_epoch"] - 1]
     assert [(r["lr"], r["momentum"]) for r in second] == [
@@ -172,13 +172,13 @@ def test_other_test_labels_change_nothing_but_the_test_error(config, protocol):
 def test_augmented_images_reach_the_model_and_evaluation_images_are_untouched(
     config, monkeypatch, fast
 ):
-    settled, seen = (
+    resolved, seen = (
         config("augment=window_flip", "augment.pad=2", "protocol=holdout", f"trainer.fast={fast}"),
         {True: [], False: []},
     )
-    examples: Examples = prepare_data(settled).examples
+    examples: Examples = prepare_data(resolved).examples
     originals = {image.numpy().tobytes() for image in examples.x}
-    originals |= {(image / np.float32(255)).tobytes() for image in load_images(settled).x_test}
+    originals |= {(image / np.float32(255)).tobytes() for image in load_images(resolved).x_test}
 
     def spy(network, x):
         seen[network.training] += [image.numpy().tobytes() in originals for image in x]
@@ -194,12 +194,12 @@ def test_augmented_images_reach_the_model_and_evaluation_images_are_untouched(
     monkeypatch.setattr(
         "repro.training.lifecycle.advise", lambda *_: []
     )  # it tries nets of its own
-    train(settled)
+    train(resolved)
     assert len(seen[True]) == 3 * 126 and np.mean(seen[True]) < 0.1  # 1 draw in 50 changes nothing
     assert len(seen[False]) == 3 * 24 + 126 + 30 and all(seen[False])  # valid, train, test
 
 
-def test_any_optimizer_gets_the_rate_scales_the_bound_and_the_l2_penalty(config):
+def test_any_optimizer_gets_lr_scale_max_norm_and_weight_decay(config):
     words = [
         "optimizer._target_=torch.optim.SGD",
         "optimizer.momentum=0",
@@ -207,15 +207,15 @@ def test_any_optimizer_gets_the_rate_scales_the_bound_and_the_l2_penalty(config)
         "optimizer.l2=0.5",
     ]
     words += ["+architecture.layers.0.lr_scale=0.25", "architecture.layers.1.max_norm=0.05"]
-    settled = config(*words, "architecture.dropout=0", "architecture.input_dropout=0")
-    setup = prepare_data(settled)
-    network = Trainer(settled, setup).network
-    x, y = setup.examples[setup.train]
+    resolved = config(*words, "architecture.dropout=0", "architecture.input_dropout=0")
+    data = prepare_data(resolved)
+    network = Trainer(resolved, data).network
+    x, y = data.examples[data.train]
     before = network.h0.layer.weight.detach().clone()
     (gradient,) = torch.autograd.grad(
         torch.nn.functional.cross_entropy(network(x), y), network.h0.layer.weight
     )
-    Step(settled, network, setup.examples)(setup.train, 0.1, None)
+    Step(resolved, network, data.examples)(data.train, 0.1, None)
     torch.testing.assert_close(network.h0.layer.weight, before - 0.025 * (gradient + 0.5 * before))
     assert network.h1.layer.weight.norm(dim=1).tolist() == pytest.approx([0.05] * 32)
 

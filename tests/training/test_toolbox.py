@@ -57,7 +57,7 @@ def adam(g, lr, s, t):
 
 
 OPTIMIZERS = {f.__name__: f for f in (sgd, momentum, nesterov, adagrad, adadelta, rmsprop, adam)}
-SCHEDULES = {  # the share of the initial rate in epochs 1 to 5, of ten updates each
+SCHEDULES = {  # the share of the initial learning rate in epochs 1 to 5, of ten updates each
     "constant": [1] * 5,
     "step schedule.every=2": [1, 1, 0.5, 0.5, 0.25],
     "plateau schedule.patience=2": [1, 1, 1, 1, 0.5],  # on LOSSES
@@ -77,7 +77,7 @@ LOSSES = [3, 2, 2, 2.5, 1]
 
 
 @pytest.mark.parametrize("name", OPTIMIZERS)
-def test_an_optimizer_follows_its_formula_with_l2_a_rate_scale_and_the_bound(name):
+def test_an_optimizer_follows_its_formula_with_weight_decay_lr_scale_and_max_norm(name):
     """Softmax regression, whose gradient can be written down."""
     layer = "architecture.layers.2"
     words = [
@@ -101,7 +101,7 @@ def test_an_optimizer_follows_its_formula_with_l2_a_rate_scale_and_the_bound(nam
         w = w - OPTIMIZERS[name](delta.T @ x + 0.1 * w, 0.5 * lr, states[0], t)
         b = b - OPTIMIZERS[name](delta.sum(0), 0.5 * lr, states[1], t)
         norms = np.linalg.norm(w, axis=1, keepdims=True)
-        assert t > 1 or norms.min() < 0.5 < norms.max()  # the bound holds some rows back
+        assert t > 1 or norms.min() < 0.5 < norms.max()  # max-norm holds some rows back
         w = w * np.minimum(1, 0.5 / norms)
         for ours, expected in zip(network.parameters(), (w, b), strict=True):
             np.testing.assert_allclose(ours.detach(), expected, rtol=0, atol=5e-7)
@@ -136,8 +136,8 @@ def test_an_optimizers_defaults_train_the_papers_mlp(repro, name):
     words = "schedule=step", "protocol=holdout", "trainer.max_epochs=15"
     repro("train", f"optimizer={name}", *words, "trainer.score_test=false")
     assert only_run().result["valid_error"] < 0.15
-    # Without a rate for each weight, the first epochs from the paper's tiny weights are flat.
-    allowed = ("A poor start",) if name in ("sgd", "momentum", "nesterov") else ()
+    # Without an adaptive learning rate, the paper's tiny initial weights begin with a plateau.
+    allowed = ("Training stalled",) if name in ("sgd", "momentum", "nesterov") else ()
     assert [line for line in only_run().result["advice"] if not line.startswith(allowed)] == []
 
 

@@ -1,4 +1,4 @@
-"""The yardstick for speed: the same network and update, in stock PyTorch alone."""
+"""The baseline for speed: the same network and update, written in stock PyTorch alone."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 
 class Baseline:
-    """What a competent user writes: channels last, `nn.Dropout`, `max`, and fused SGD.
+    """Trains as a competent user would: with channels last, `nn.Dropout`, `max` and fused SGD.
 
     `layers` describes an architecture: each has a `_target_`, that class's arguments, and perhaps
     `dropout`, `max_norm` and `lr_scale`. `nn.Dropout` always rescales, so `rescale` is ignored.
@@ -29,7 +29,7 @@ class Baseline:
     ) -> None:
         self.device, self.bf16 = torch.device(device), precision == "bf16"
         self.net = nn.Sequential()
-        self.bounds: list[tuple[Tensor, float]] = []
+        self.max_norms: list[tuple[Tensor, float]] = []
         groups = []
         example = torch.zeros(1, *input_shape)
         for layer in layers:
@@ -40,12 +40,12 @@ class Baseline:
             groups.append({"params": block.parameters(), "lr": lr * layer.get("lr_scale", 1.0)})
             for name, parameter in block.named_parameters():
                 if name.endswith("weight") and layer.get("max_norm") is not None:
-                    self.bounds.append((parameter, layer["max_norm"]))
+                    self.max_norms.append((parameter, layer["max_norm"]))
         self.optimizer = torch.optim.SGD(groups, lr=lr, momentum=momentum, fused=True)
         self.forward = torch.compile(self.net) if compiled else self.net
 
     def step(self, x: Tensor, y: Tensor) -> Tensor:
-        """One whole update. Returns the loss."""
+        """Make one update, including the max-norm constraint, and return the loss."""
         if x.dim() == 4:
             x = x.contiguous(memory_format=torch.channels_last)
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self.bf16):
@@ -55,10 +55,10 @@ class Baseline:
         loss.backward()
         self.optimizer.step()
         with torch.no_grad():
-            for weight, bound in self.bounds:
+            for weight, max_norm in self.max_norms:
                 axes = tuple(range(1, weight.dim()))
                 norm = torch.linalg.vector_norm(weight, dim=axes, keepdim=True)
-                weight.mul_((bound / norm).clamp(max=1))
+                weight.mul_((max_norm / norm).clamp(max=1))
         return loss.detach()
 
 
@@ -68,7 +68,7 @@ class _MaxOverPieces(nn.Module):
         self.pieces = pieces
 
     def forward(self, z: Tensor) -> Tensor:
-        # By way of the last axis, so that maps stay channels last.
+        # Take the maximum on the last axis, so that feature maps stay channels last.
         return z.movedim(1, -1).unflatten(-1, (-1, self.pieces)).max(-1).values.movedim(-1, 1)
 
 
@@ -82,7 +82,7 @@ class _UntiedBias(nn.Module):
 
 
 def _block(layer: Mapping[str, Any], example: Tensor, classes: int) -> nn.Sequential:
-    """The stock modules for one layer, given an example of its input."""
+    """Build the stock modules for one layer, given an example of its input."""
     kind = layer["_target_"].rpartition(".")[2]
     if kind not in ("Maxout", "MaxoutConv2d", "Linear") or layer.get("activation"):
         raise ValueError(f"the baseline has only maxout layers and a softmax, not {dict(layer)}")

@@ -19,6 +19,7 @@ from repro.targets import bind, build, resolve
 def build_network(
     config: RunConfig, shape: Sequence[int], classes: int, initialise: bool = True
 ) -> Network:
+    """Build the network on the CPU. Its initial weights are drawn from the config's seed."""
     layers = []
     for index, layer in enumerate(config.architecture.expand(config.init.spec())):
         assert layer.init is not None
@@ -33,7 +34,7 @@ def build_network(
             )
         )
     try:
-        with torch.random.fork_rng(devices=[]):  # the caller's random numbers go on undisturbed
+        with torch.random.fork_rng(devices=[]):  # this leaves the caller's generator as it was
             torch.default_generator.manual_seed(seed_for(config.seed, "initial weights"))
             return Network(layers, shape, classes)
     except LayerError as error:
@@ -54,7 +55,11 @@ def build_preprocessing(config: RunConfig, shape: Sequence[int]) -> nn.Sequentia
 
 
 def _bind_module(key: str, spec: dict[str, Any]) -> Callable[..., nn.Module]:
-    """Only modules are made, so that opening someone's run calls no function of their choice."""
+    """Return a constructor for the module that `spec` describes.
+
+    Every target must be a module class, so that loading someone else's run cannot call an
+    arbitrary function.
+    """
     for inner, target in flatten(spec, key).items():
         if inner.endswith("._target_"):
             found = resolve(inner.removesuffix("._target_"), target)

@@ -13,7 +13,7 @@ from repro.runs.folder import RunFolder
 
 
 class Classifier(nn.Module):
-    """From (N, *input_shape) pixels in 0 to 255 to (N, len(classes)) logits."""
+    """Maps images of shape (N, *input_shape), with pixels from 0 to 255, to (N, classes) logits."""
 
     def __init__(
         self, preprocessing: nn.Module, network: Network, shape: Sequence[int], classes: list[str]
@@ -37,6 +37,7 @@ class Classifier(nn.Module):
 
     @classmethod
     def load(cls, folder: RunFolder) -> "Classifier":
+        """Load a finished run's network and preprocessing, on the CPU and in evaluation mode."""
         config = RunConfig.parse(folder.config())
         if not folder.weights.exists():
             status = folder.result().get("status", "unfinished")

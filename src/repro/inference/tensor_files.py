@@ -1,4 +1,4 @@
-"""Saving and loading tensors: atomically, checked, and with `weights_only`."""
+"""Saves and loads the files that hold tensors, which are weights and checkpoints."""
 
 import hashlib
 import io
@@ -18,13 +18,15 @@ _DAMAGE = zipfile.BadZipFile, pickle.UnpicklingError, RuntimeError, ValueError, 
 
 
 def save(path: Path, content: dict[str, Any], backup: Path | None = None) -> None:
+    """Write the file atomically. Its earlier content moves to `backup`, if that is given."""
     buffer = io.BytesIO()
     torch.save({"format": FORMAT} | content, buffer)
     write_file(path, buffer.getbuffer(), backup)
 
 
 def load(path: Path) -> dict[str, Any]:
-    file = io.BytesIO(path.read_bytes())  # a failure to read is no sign of damage
+    """Load a file onto the CPU, running none of its code. Raises Unreadable if it is damaged."""
+    file = io.BytesIO(path.read_bytes())  # outside the `try`: a failed read is not damage
     try:
         if member := zipfile.ZipFile(file).testzip():  # torch.load ignores the checksums
             raise zipfile.BadZipFile(f"{member} fails its checksum")
@@ -39,7 +41,7 @@ def load(path: Path) -> dict[str, Any]:
 
 
 def weights_of(module: nn.Module) -> dict[str, torch.Tensor]:
-    """A copy on the CPU, in the plain layout."""
+    """Return a contiguous copy of the module's state dict, on the CPU."""
     return {
         name: value.to("cpu", memory_format=torch.contiguous_format, copy=True)
         for name, value in module.state_dict().items()

@@ -1,1 +1,1 @@
-"""From a config to a run folder. Knows nothing of studies or reports."""
+"""Trains the run that a config describes, and writes its run folder."""

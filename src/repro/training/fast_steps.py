@@ -63,7 +63,7 @@ class DenseStep(Step):
                     scale=block.dropout.scale,
                     lr_scale=settings.lr_scale,
                     max_norm=settings.max_norm,
-                    l2=self.l2,
+                    l2=self.weight_decay,
                 )
                 for block, settings in zip(blocks, self.network.layers, strict=True)
             ],

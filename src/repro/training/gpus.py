@@ -1,4 +1,4 @@
-"""Whether the installed PyTorch can use each NVIDIA GPU, and if not, which build could.
+"""Checks whether the installed PyTorch can use each NVIDIA GPU, and if not, which build could.
 
 `torch.cuda.device_count()` also counts GPUs whose driver is too old, and those for which this
 build has no kernels. Nothing here creates a CUDA context, so the GPUs stay free for the workers.
@@ -15,13 +15,13 @@ from repro.errors import describe
 # PyTorch's builds, with the compute capabilities that each runs on. The source of these numbers
 # is PYTORCH_RELEASES_CODE_CC in torch/cuda/__init__.py.
 BUILDS = {"cu126": range(50, 100), "cu130": range(75, 130)}
-CUDA_12 = 12000  # as the driver reports it. Any driver for CUDA 12 runs the cu126 build
+CUDA_12 = 12000  # the version as the driver reports it; any CUDA 12 driver runs the cu126 build
 
 
 @functools.cache
 def check_gpus() -> dict[str, str | None]:
     """Map each GPU's name, such as "cuda:0", to why it cannot be used, or to None if it can."""
-    with warnings.catch_warnings(action="ignore"):  # PyTorch's own, about the same faults
+    with warnings.catch_warnings(action="ignore"):  # PyTorch warns of the same faults
         return {f"cuda:{index}": _fault(index) for index in range(torch.cuda.device_count())}
 
 
@@ -33,7 +33,7 @@ def _fault(index: int) -> str | None:
     if torch.version.hip or _has_kernels(capability := 10 * major + minor):
         return None
     builds = [build for build, capabilities in BUILDS.items() if capability in capabilities]
-    remedy = f"Install {_how_to_get(builds[0])}" if builds else "No build that we know of has any."
+    remedy = f"Install {_how_to_get(builds[0])}" if builds else "No build is known to support it."
     return (
         f"PyTorch {torch.__version__} has no kernels for the {torch.cuda.get_device_name(index)} "
         f"(compute capability {major}.{minor}). {remedy}"
@@ -41,7 +41,10 @@ def _fault(index: int) -> str | None:
 
 
 def _has_kernels(capability: int) -> bool:
-    """Machine code (sm) runs on later GPUs of its generation, and PTX (compute) on all later."""
+    """Whether this build of PyTorch has kernels for a compute capability.
+
+    Machine code (sm) runs on later GPUs of its generation, and PTX (compute) on all later GPUs.
+    """
     targets = re.findall(r"(sm|compute)_(\d+)", " ".join(torch.cuda.get_arch_list()))
     return not targets or any(
         int(number) <= capability and (kind == "compute" or int(number) // 10 == capability // 10)

@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from dataclasses import dataclass
+from weakref import WeakSet
 
 import torch
 from torch import Tensor
@@ -17,7 +18,10 @@ from repro.training.step import Step
 
 log = logging.getLogger(__name__)
 
-WARM_UP = 3  # ordinary updates before a capture, in which CUDA's libraries allocate their memory
+WARM_UP = 3  # eager updates before a capture, in which CUDA's libraries allocate their memory
+
+# The networks for which a capture has failed. Each phase has a new step, which must not warn again.
+_uncapturable: WeakSet[Network] = WeakSet()
 
 
 @dataclass(frozen=True)
@@ -30,7 +34,7 @@ class Capture:
 
 
 class GraphedStep(Step):
-    """The same update as `Step`'s, replayed from one graph for each batch size.
+    """Makes the same update as `Step`, by replaying one CUDA graph for each batch size.
 
     `Momentum` reads its learning rate and momentum from tensors, so its step is in the graph.
     Any other optimizer steps after the replay, since a graph would freeze its Python numbers.
@@ -38,26 +42,25 @@ class GraphedStep(Step):
 
     def __init__(self, config: RunConfig, network: Network, examples: Examples) -> None:
         super().__init__(config, network, examples)
-        self.whole = isinstance(self.optimizer, Momentum)
+        self.captures_optimizer = isinstance(self.optimizer, Momentum)
         self.lr, self.momentum = (torch.zeros((), device=self.device) for _ in range(2))
-        self.rates: tuple[float, float | None] | None = None  # those in the two tensors
+        self.in_tensors: tuple[float, float | None] | None = None  # the values that those two hold
         self.stream = torch.cuda.Stream()
         self.captures: dict[int, Capture] = {}
         self.calls: Counter[int] = Counter()
-        self.failed = False
 
     def __call__(self, indices: Tensor, lr: float, momentum: float | None) -> None:
-        if not self.whole:
-            self._set_rates(lr, momentum)
-        elif self.rates != (lr, momentum):
-            self.rates = lr, momentum
-            self._set_rates(
+        if not self.captures_optimizer:
+            self._set_lr_and_momentum(lr, momentum)
+        elif self.in_tensors != (lr, momentum):
+            self.in_tensors = lr, momentum
+            self._set_lr_and_momentum(
                 self.lr.fill_(lr), None if momentum is None else self.momentum.fill_(momentum)
             )
 
         size = len(indices)
         self.calls[size] += 1
-        if self.calls[size] == WARM_UP + 1 and not self.failed:
+        if self.calls[size] == WARM_UP + 1 and self.network not in _uncapturable:
             self._capture(indices.clone())
         if size in self.captures:
             self._replay(self.captures[size], indices)
@@ -72,17 +75,20 @@ class GraphedStep(Step):
         """Record an update without running it. If that fails, warn and go on without graphs."""
         graph, generators = torch.cuda.CUDAGraph(), randomness.generator_states(self.device)
         try:
-            # The outer block restores the stream, which a failed capture does not. And other
-            # threads, such as W&B's, must be free to call CUDA meanwhile.
+            # The outer block restores the current stream, which a failed capture does not do.
+            # "thread_local" lets other threads, such as W&B's, call CUDA during the capture.
             with (
                 torch.cuda.stream(self.stream),
                 torch.cuda.graph(graph, stream=self.stream, capture_error_mode="thread_local"),
             ):
-                self._update(indices) if self.whole else self._compute_gradients(indices)
+                if self.captures_optimizer:
+                    self._update(indices)
+                else:
+                    self._compute_gradients(indices)
         except RuntimeError as error:
             cause = describe(error.__context__ or error).splitlines()[0]
             log.warning("Training goes on more slowly, as CUDA could not record a step: %s", cause)
-            self.failed = True
+            _uncapturable.add(self.network)
             # The random generator stays in capture mode until some capture succeeds.
             with torch.cuda.graph(torch.cuda.CUDAGraph(), capture_error_mode="thread_local"):
                 indices.clone()
@@ -95,7 +101,7 @@ class GraphedStep(Step):
     def _replay(self, capture: Capture, indices: Tensor) -> None:
         capture.indices.copy_(indices)
         capture.graph.replay()
-        if not self.whole:
+        if not self.captures_optimizer:
             for parameter, gradient in capture.gradients:
                 parameter.grad = gradient
             self._apply_gradients()

@@ -1,4 +1,4 @@
-"""The device, the precision that `auto` comes to, and PyTorch's process-wide settings."""
+"""Chooses the device and the precision, and applies PyTorch's process-wide settings."""
 
 import ctypes
 import functools
@@ -28,7 +28,7 @@ def devices() -> list[str]:
 
 
 def choose_device(name: str) -> torch.device:
-    """Resolve `trainer.device`. `auto` and `cuda` pass over unusable GPUs, with a warning."""
+    """Resolve `trainer.device`. `auto` and `cuda` skip unusable GPUs, with a warning."""
     if name == "cpu":  # without starting CUDA
         return torch.device(name)
     usable = devices()
@@ -48,7 +48,7 @@ def choose_device(name: str) -> torch.device:
 
 
 def candidate_devices(name: str) -> list[str]:
-    """The devices among which jobs with this `trainer.device` can be shared out."""
+    """The devices among which jobs with this `trainer.device` can be distributed."""
     chosen = str(choose_device(name))
     if not chosen.startswith("cuda"):
         return [chosen]
@@ -65,6 +65,7 @@ def _warn_once(message: str) -> None:
 
 
 def choose_precision(name: str, device: torch.device) -> str:
+    """Resolve `trainer.precision`. `auto` is bf16 where the hardware has it, or else fp32."""
     if name != "auto":
         return name
     return "bf16" if kernels.native_bf16(device) else "fp32"
@@ -90,6 +91,7 @@ def warn_of_fallback(trainer: TrainerConfig, device: torch.device) -> None:
 
 @contextmanager
 def configured(trainer: TrainerConfig, device: torch.device) -> Iterator[None]:
+    """Within this block, use the config's threads and fast paths, and deterministic cuDNN."""
     warn_of_fallback(trainer, device)
     threads = torch.get_num_threads()
     if trainer.threads:
@@ -100,7 +102,7 @@ def configured(trainer: TrainerConfig, device: torch.device) -> Iterator[None]:
         with (
             kernels.fast_paths(trainer.fast),
             kernels.flush_denormals(),
-            # Resuming must give the same bits, and fp32 must mean fp32.
+            # A resumed run must match an uninterrupted one, and fp32 must not become TF32.
             torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False),
         ):
             yield
@@ -119,7 +121,7 @@ def synchronize(device: torch.device) -> None:
 
 
 def peak_memory(device: torch.device) -> int:
-    """The most bytes that this process has held: on the GPU for CUDA, and otherwise in RAM."""
+    """Return this process's peak memory in bytes: on the GPU for CUDA, and otherwise in RAM."""
     if device.type == "cuda":
         return torch.cuda.max_memory_allocated(device)
     if sys.platform == "linux":  # where getrusage would count the parent's peak too

@@ -1,4 +1,4 @@
-"""Settling a config before anything is written, and getting its data onto the device."""
+"""Checks and resolves a config before anything is written, and loads its data onto the device."""
 
 from dataclasses import dataclass
 
@@ -18,12 +18,13 @@ from repro.runs.identity import digest, own_sources, recipe
 from repro.training import build
 from repro.training.hardware import choose_device, choose_precision
 
-_checked: set[str] = set()  # the jobs of a sweep differ in few sections
+# The digests of the data and network settings checked so far, which a sweep's jobs mostly share.
+_checked: set[str] = set()
 
 
 @dataclass(frozen=True)
 class TrainingData:
-    """All that training may see. The test set is not in it."""
+    """The training and validation data. The test set is kept out, so training cannot see it."""
 
     device: torch.device
     examples: Examples
@@ -32,7 +33,7 @@ class TrainingData:
     preprocessing: nn.Sequential
     shape: tuple[int, ...]
     classes: list[str]
-    ordered: bool = False  # as the data's publisher had it
+    ordered: bool = False  # whether the examples are in the order in which they were published
 
 
 def load_images(config: RunConfig) -> Images:
@@ -40,9 +41,10 @@ def load_images(config: RunConfig) -> Images:
 
 
 def resolve_config(config: RunConfig, dry_run: bool = False) -> RunConfig:
-    """Raise UserError unless the config can be trained here; fill in what its id needs.
+    """Fill in what the run id depends on: the precision, the data's identity and the user's code.
 
-    A dry run downloads nothing, and takes data that is absent to be the official set.
+    Raises UserError if the config cannot be trained on this machine. A dry run downloads nothing,
+    and assumes that missing data will be the official set.
     """
     device, spec = choose_device(config.trainer.device), config.dataset.spec()
     config = config.replace("trainer", precision=choose_precision(config.trainer.precision, device))
@@ -63,7 +65,7 @@ def resolve_config(config: RunConfig, dry_run: bool = False) -> RunConfig:
         build_network(config, images.shape, len(images.classes))
         _checked.add(key)
     build.build_augmentation(config)
-    build.build_optimizer(config, _stand_in())
+    build.build_optimizer(config, _tiny_network())
     build.build_rates(config)
     for name in config.probes:
         build.build_probe(config, name)
@@ -71,6 +73,7 @@ def resolve_config(config: RunConfig, dry_run: bool = False) -> RunConfig:
 
 
 def prepare_data(config: RunConfig) -> TrainingData:
+    """Load, split and preprocess the training data, and move it to the device."""
     device, images = choose_device(config.trainer.device), load_images(config)
     x, y, cap = images.x_train, images.y_train, config.trainer.max_examples
     train, valid = (at_most(part, cap, y) for part in hold_out(images, **config.split.dump()))
@@ -93,6 +96,6 @@ def prepare_data(config: RunConfig) -> TrainingData:
     )
 
 
-def _stand_in() -> Network:
-    """Something to hand an optimizer, to see whether it accepts its settings."""
+def _tiny_network() -> Network:
+    """A network to build an optimizer on, to check that the optimizer accepts its settings."""
     return Network([Layer(nn.Linear)], (1,), 2)

@@ -1,4 +1,4 @@
-"""Random streams. Each part of a run has its own, so that no part shifts another's numbers."""
+"""Gives each part of a run its own random stream, so that no part changes another's numbers."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,13 +10,13 @@ from repro.runs.identity import seed_for
 
 
 def reseed(seed: int, *purpose: str | int) -> None:
-    """Start PyTorch's global generators, which dropout and augmentation draw from."""
+    """Seed PyTorch's global generators, which dropout and augmentation draw from."""
     torch.manual_seed(seed_for(seed, *purpose))
 
 
 @contextmanager
 def fork_rng(device: torch.device, seed: int, *purpose: str | int) -> Iterator[None]:
-    """A stream of its own. Afterwards the global generators go on as if nothing had happened."""
+    """Use a separate random stream within this block, and restore the global generators after."""
     states = generator_states(device)
     reseed(seed, *purpose)
     try:
@@ -26,6 +26,7 @@ def fork_rng(device: torch.device, seed: int, *purpose: str | int) -> Iterator[N
 
 
 def shuffled(indices: Tensor, seed: int, *purpose: str | int) -> Tensor:
+    """Return the indices in a random order that depends only on the seed and the purpose."""
     generator = torch.Generator().manual_seed(seed_for(seed, "order", *purpose))
     return indices[torch.randperm(len(indices), generator=generator).to(indices.device)]
 

@@ -1,4 +1,4 @@
-"""The one place that looks at the test set."""
+"""Scores a finished run on the test set. The training loop never sees that set."""
 
 import io
 
@@ -20,7 +20,10 @@ MISTAKES_SHOWN = 12
 
 @torch.no_grad()
 def score(config: RunConfig, folder: RunFolder) -> float:
-    """The test error of the saved weights, in fp32, as `repro predict` would find it."""
+    """Return the test error of the saved weights, computed in fp32 as `repro predict` does.
+
+    Also writes the predictions, the confusion matrix and the most confident mistakes to the folder.
+    """
     device, images = choose_device(config.trainer.device), load_images(config)
     classifier = Classifier.load(folder).to(device)
     indices = at_most(np.arange(len(images.y_test)), config.trainer.max_examples)
@@ -58,7 +61,7 @@ def score(config: RunConfig, folder: RunFolder) -> float:
 
 
 def _strip(images: np.ndarray) -> bytes:
-    """The images side by side, as a PNG."""
+    """Return a PNG of the images side by side."""
     pixels = np.concatenate(list(images), axis=2).transpose(1, 2, 0).astype(np.uint8)
     buffer = io.BytesIO()
     Image.fromarray(pixels if pixels.shape[2] == 3 else pixels[..., 0]).save(buffer, "PNG")

@@ -1,4 +1,4 @@
-"""One update: batch, augmentation, loss, gradients, optimizer and norm bound."""
+"""One training update: augmentation, loss, gradients, weight decay, optimizer and max-norm."""
 
 import torch
 import torch.nn.functional as F
@@ -13,23 +13,25 @@ from repro.training.hardware import autocast
 
 
 class Step:
+    """Updates the network on one batch, with autograd. It owns the optimizer."""
+
     def __init__(self, config: RunConfig, network: Network, examples: Examples) -> None:
         self.network, self.examples = network, examples
         self.device, self.precision = examples.x.device, config.trainer.precision
         self.augment = build_augmentation(config)
         self.optimizer = build_optimizer(config, network)
-        self.l2 = config.optimizer.l2
-        # The summed loss and the number of mistakes. They stay on the device until asked for.
+        self.weight_decay = config.optimizer.l2
+        # The epoch's summed loss and its number of mistakes, kept on the device to avoid waiting.
         self.totals = torch.zeros(2, device=self.device)
 
     def __call__(self, indices: Tensor, lr: float, momentum: float | None) -> None:
-        self._set_rates(lr, momentum)
+        self._set_lr_and_momentum(lr, momentum)
         self._update(indices)
 
-    def _set_rates(self, lr: float | Tensor, momentum: float | Tensor | None) -> None:
-        own = isinstance(self.optimizer, Momentum)  # it applies the scale and the bound itself
+    def _set_lr_and_momentum(self, lr: float | Tensor, momentum: float | Tensor | None) -> None:
+        applies_lr_scale = isinstance(self.optimizer, Momentum)
         for group in self.optimizer.param_groups:
-            group["lr"] = lr if own else lr * group["lr_scale"]
+            group["lr"] = lr if applies_lr_scale else lr * group["lr_scale"]
             if momentum is not None and "momentum" in group:
                 group["momentum"] = momentum
 
@@ -50,18 +52,18 @@ class Step:
 
         with torch.no_grad():
             self.totals += torch.stack([loss * len(y), (logits.argmax(1) != y).sum()])
-            if self.l2:
+            if self.weight_decay:
                 for weight, _ in self._weights():
                     if weight.grad is not None:
-                        weight.grad.add_(weight, alpha=self.l2)
+                        weight.grad.add_(weight, alpha=self.weight_decay)
 
     @torch.no_grad()
     def _apply_gradients(self) -> None:
         self.optimizer.step()
-        if not isinstance(self.optimizer, Momentum):
-            for weight, bound in self._weights():
-                if bound is not None:
-                    max_norm_(weight, bound)
+        if not isinstance(self.optimizer, Momentum):  # which applies max-norm itself
+            for weight, max_norm in self._weights():
+                if max_norm is not None:
+                    max_norm_(weight, max_norm)
         self._clear_gradients()
 
     def _clear_gradients(self) -> None:
@@ -70,5 +72,6 @@ class Step:
                 parameter.grad = None
 
     def _weights(self) -> list[tuple[Tensor, float | None]]:
+        """Each weight tensor, biases left out, with its max-norm constraint."""
         groups = [group for group in self.optimizer.param_groups if group["weights"]]
         return [(weight, group["max_norm"]) for group in groups for weight in group["params"]]

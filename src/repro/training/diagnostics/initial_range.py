@@ -1,6 +1,6 @@
-"""How large a network's initial weights may be, found by trying them on one batch.
+"""Finds how large a network's initial weights may safely be, by trying them on one batch.
 
-No formula in the fan-in serves: pooling, pieces and dropout each multiply the signal too.
+A formula in the fan-in would not do, because pooling, maxout and dropout also scale the signal.
 """
 
 import torch
@@ -12,24 +12,26 @@ from repro.inference.build import build_network
 from repro.training import randomness
 
 RANGES = (0.005, 0.007, 0.01, 0.015, 0.02, 0.025, 0.03, 0.04, 0.05, 0.07, 0.1, 0.15, 0.2, 0.3)
-MAX_LOGIT_SPREAD = 0.3  # the logits' spread. The recipes start flat from 1e-4, and explode from 7
+# The largest safe standard deviation of the untrained logits. The recipes begin with a plateau
+# when it is 1e-4, and diverge when it is 7.
+MAX_LOGIT_SPREAD = 0.3
 
 
 def larger_range(config: RunConfig, x: Tensor, classes: int) -> float | None:
-    """The largest uniform range that is safe, or None if the run's own start is about as large."""
+    """Return the largest safe `init.range`, or None if the run's weights start about that large."""
     best, spread = None, 0.0
     for limit in RANGES:
         init = Target.model_validate({"_target_": "repro.nn.init.uniform", "range": limit})
-        found = _spread(config.model_copy(update={"init": init}), x, classes)
+        found = _logit_spread(config.model_copy(update={"init": init}), x, classes)
         if not found <= MAX_LOGIT_SPREAD:
             break
         best, spread = limit, found
-    return best if spread > 2 * _spread(config, x, classes) else None
+    return best if spread > 2 * _logit_spread(config, x, classes) else None
 
 
 @torch.no_grad()
-def _spread(config: RunConfig, x: Tensor, classes: int) -> float:
-    """Of the untrained network's logits, with dropout."""
+def _logit_spread(config: RunConfig, x: Tensor, classes: int) -> float:
+    """The standard deviation of the untrained network's logits, with dropout on."""
     network = build_network(config, x.shape[1:], classes).to(x.device)
     with randomness.fork_rng(x.device, config.seed, "start"):
         return float(network(x).cpu().double().std())  # MPS has no float64

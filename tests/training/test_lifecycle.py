@@ -32,23 +32,23 @@ def test_stopped_every_few_batches_it_ends_in_the_same_bits(config, wire, protoc
 
 
 def test_a_long_epoch_is_checkpointed_by_the_clock(config, wire):
-    settled = config("trainer.checkpoint_seconds=0")
+    resolved = config("trainer.checkpoint_seconds=0")
     wire.after(3, crash)
-    lifecycle.train(settled)
-    assert checkpoint.latest(lifecycle.folder_of(settled))["position"]["batch"] == 2
+    lifecycle.train(resolved)
+    assert checkpoint.latest(lifecycle.folder_of(resolved))["position"]["batch"] == 2
 
 
 def test_a_failed_run_keeps_its_traceback_and_is_retried(config, wire):
     lifecycle.train(config("output_dir=unbroken"))
-    settled, folder = config(), lifecycle.folder_of(config())
+    resolved, folder = config(), lifecycle.folder_of(config())
     wire.after(6, crash)
-    result = lifecycle.train(settled)
+    result = lifecycle.train(resolved)
     assert (result["status"], result["message"]) == (
         "failed",
         "RuntimeError: the kettle boiled over",
     )
     assert "Traceback" in folder.log.read_text()
-    lifecycle.train(settled)
+    lifecycle.train(resolved)
     assert results() == results("unbroken")
 
 
@@ -103,14 +103,14 @@ def test_an_unscored_run_is_scored_later_without_training(config, wire):
 
 @pytest.mark.parametrize("fast", ["true", "false"])
 def test_a_diverged_run_is_finished_and_says_what_to_try(config, wire, fast):
-    settled = config("optimizer.lr=1e38", "init.range=10", f"trainer.fast={fast}")
-    result, updates = lifecycle.train(settled), wire.count
+    resolved = config("optimizer.lr=1e38", "init.range=10", f"trainer.fast={fast}")
+    result, updates = lifecycle.train(resolved), wire.count
     assert (result["status"], result["test_error"]) == ("diverged", None)
     assert "optimizer.lr=1e+37" in result["message"]
     json.loads(
-        (lifecycle.folder_of(settled) / "result.json").read_text(), parse_constant=pytest.fail
+        (lifecycle.folder_of(resolved) / "result.json").read_text(), parse_constant=pytest.fail
     )
-    assert (lifecycle.train(settled), wire.count) == (result, updates)
+    assert (lifecycle.train(resolved), wire.count) == (result, updates)
 
 
 def test_the_lock_keeps_a_second_process_off(config):
@@ -152,12 +152,12 @@ def test_a_checkpoint_that_cannot_be_read_just_now_is_kept(config, wire, monkeyp
     def stale(path):
         raise OSError(errno.ESTALE, "Stale file handle")
 
-    settled = config()
+    resolved = config()
     wire.after(9, crash)
-    lifecycle.train(settled)
+    lifecycle.train(resolved)
     monkeypatch.setattr(Path, "read_bytes", stale)
-    assert lifecycle.train(settled)["message"] == "Stale file handle."
-    assert all(path.exists() for path in lifecycle.folder_of(settled).checkpoints)
+    assert lifecycle.train(resolved)["message"] == "Stale file handle."
+    assert all(path.exists() for path in lifecycle.folder_of(resolved).checkpoints)
 
 
 @pytest.mark.parametrize(
