@@ -19,30 +19,30 @@ defaults:
   - budget: paper
 
 seed: 0
-name: null            # for people; null names the run after its experiment and seed
+name: null            # a name to display; null names the run after its experiment and seed
 data_dir: null        # only ever read; null downloads into the user's cache
 output_dir: outputs
 force: false          # train a finished run again
 
-# Single keys that reshape any list of layers. Null leaves the list as it is written.
+# These keys reshape any list of layers. Null leaves the list as it is written.
 architecture:
-  depth: null         # hidden layers: the list is cut, or its last hidden layer repeated
+  depth: null         # number of hidden layers: the list is cut, or its last hidden layer repeated
   width: null         # units in the first hidden layer; the others keep their proportion to it
-  pieces: null        # in every hidden layer
+  pieces: null        # linear pieces of each maxout unit, in every hidden layer
   activation: maxout  # a file of conf/activation
   widen: null         # for a one-piece activation: keep each layer's `filters`, or its `weights`
-  batch_norm: false   # normalise each piece, ahead of the max or the activation
+  batch_norm: false   # batch normalisation of each piece, before the max or the activation
   batch_norm_affine: true  # with a learnt scale and shift
-  dropout: 0          # share dropped from each layer's input but the first's; the rest is rescaled
-  input_dropout: 0    # share of pixels dropped; the rest is not rescaled
+  dropout: 0          # dropout probability on the input of every layer but the first, with rescaling
+  input_dropout: 0    # dropout probability on the pixels, without rescaling
 
 optimizer:
-  l2: 0               # adds l2 / 2 times the squared weights to the loss
+  l2: 0               # weight decay (L2): adds l2 / 2 times the squared weights to the loss
 
 trainer:
-  max_epochs: null    # a cap on each phase
-  max_examples: null  # a cap on each of the training, validation and test sets
-  max_time: null      # such as 9m or 1h30m: save and stop then. The same command goes on
+  max_epochs: null    # the most epochs in each phase
+  max_examples: null  # the most examples in each of the training, validation and test sets
+  max_time: null      # such as 9m or 1h30m: save and stop after this long; the same command resumes
   precision: auto     # fp32, bf16, or auto: bf16 where the hardware has it natively
   device: auto        # cpu, cuda, cuda:1, mps, or auto: a GPU if there is one
   threads: null       # null leaves it to PyTorch, or shares the cores among a sweep's workers

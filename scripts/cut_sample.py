@@ -10,7 +10,7 @@ from repro.data.load import load
 
 
 def cut(x: np.ndarray, y: np.ndarray, each: int) -> tuple[np.ndarray, np.ndarray]:
-    """The first `each` images of every digit, shuffled so that any stretch has all ten."""
+    """Take the first `each` images of every digit, shuffled so that the digits are mixed."""
     chosen = np.concatenate([np.flatnonzero(y == digit)[:each] for digit in range(10)])
     chosen = np.random.RandomState(0).permutation(chosen)
     return x[chosen, 0], y[chosen].astype(np.uint8)

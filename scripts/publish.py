@@ -27,8 +27,9 @@ from repro.studies.plan import Plan, saved_plans
 from repro.studies.sweep import Sweep, saved_sweeps
 
 LOCAL = ("data_dir", "output_dir", "wandb.mode")
-DIGITS = 6  # which hold any error on up to 100,000 examples to the example
-READINGS_APART, MOST_READINGS = 10, 10  # of the layers' statistics; the last is kept besides
+DIGITS = 6  # enough to keep an error on up to 100,000 examples exact
+# Layer statistics are kept for at most this many epochs, this far apart, and for the last.
+MOST_KEPT, LEAST_APART = 10, 10
 OCCASIONAL = ("layers/", "train/images_per_second")
 
 
@@ -49,17 +50,17 @@ def publish(source: Store, target: Store, names: list[str]) -> None:
 
 
 def _needed_elsewhere(target: Store, names: list[str]) -> set[str]:
-    """The published runs that have weights, or probes for a study that is not being published.
+    """Find the published runs that have weights, or probes for a study not in `names`.
 
-    Another machine's run of the same id would take those away, so it does not replace them.
+    Another machine's run with the same id must not replace these, or those files would be lost.
     """
     plans = [plan for name, plan in saved_plans(target).items() if name not in names]
-    probed = {i for plan in plans for slot in plan.slots if slot.probes for i in slot.ids}
+    probed = {i for plan in plans for trial in plan.slots if trial.probes for i in trial.ids}
     return probed | {run_id for run_id in target.ids() if target.folder(run_id).weights.exists()}
 
 
 def _stays(run: Run, target: Store, needed: set[str]) -> bool:
-    """Whether another run of this id is published, and has to stay. Says so if it does."""
+    """Return whether a different published run with this id must be kept, and warn if so."""
     contested = run.id in needed and run.status in FINISHED and target.folder(run.id).result()
     if not contested or _is_published(run, target):
         return False
@@ -72,16 +73,16 @@ def _stays(run: Run, target: Store, needed: set[str]) -> bool:
 
 
 def _is_published(run: Run, target: Store) -> bool:
-    """Whether this very run is, and not only one with its id."""
+    """Return whether this run is published with the same weights, and not only the same id."""
     published = target.folder(run.id).result()
     return bool(published) and published["weights_sha256"] == run.result.get("weights_sha256")
 
 
 def _prune(target: Store) -> None:
-    """Take out what a study needed only as it was published before."""
-    wanted = {i for plan in saved_plans(target).values() for slot in plan.slots for i in slot.ids}
+    """Delete the runs and toy results that no published study or sweep refers to any more."""
+    wanted = {i for plan in saved_plans(target).values() for trial in plan.slots for i in trial.ids}
     wanted |= {point.id for sweep in saved_sweeps(target) for point in sweep.points}
-    if target.skipped:  # a record that cannot be read may want any of them
+    if target.skipped:  # an unreadable record might refer to any of them
         return
     for folder in map(target.folder, set(target.ids()) - wanted):
         if not folder.weights.exists():
@@ -92,11 +93,11 @@ def _prune(target: Store) -> None:
 
 
 def _study(plan: Plan, source: Store, target: Store, needed: set[str]) -> None:
-    for slot in plan.slots:
-        if (toy := source.record("toys", slot.ids[0])).exists():
-            write_file(target.record("toys", slot.ids[0]), toy.read_bytes())
-        elif (run := slot.run(source)) and not _stays(run, target, needed):
-            probes = [f"probes/{probe}.json" for probe in slot.probes.values()]
+    for trial in plan.slots:
+        if (toy := source.record("toys", trial.ids[0])).exists():
+            write_file(target.record("toys", trial.ids[0]), toy.read_bytes())
+        elif (run := trial.run(source)) and not _stays(run, target, needed):
+            probes = [f"probes/{probe}.json" for probe in trial.probes.values()]
             _run(run, target, *probes, *(["evaluation.json"] if plan.study.table else []))
     plan.model_copy(update={"command": _command(plan.command)}).save(target)
 
@@ -122,7 +123,7 @@ def _run(run: Run, target: Store, *extras: str) -> None:
     folder.write_config(config.replace("wandb", mode="auto"))
     if "evaluation.json" in extras and config.origin.data == "mnist":  # whose licence allows it
         extras += ("mistakes.png",)
-    if not (folder / "metrics.jsonl").exists():  # or a copy of a published run is thinned twice
+    if not (folder / "metrics.jsonl").exists():  # never thin a published history twice
         lines = [json.dumps(row, separators=(",", ":")) for row in smaller(run.folder.rows())]
         write_file(folder / "metrics.jsonl", "".join(f"{line}\n" for line in lines))
     if misclassified := Misclassified.read(run):
@@ -133,9 +134,9 @@ def _run(run: Run, target: Store, *extras: str) -> None:
 
 
 def smaller(rows: list[Row]) -> list[Row]:
-    """Every epoch, rounded. Only a few keep the layers' statistics and the training speed."""
+    """Shrink a run's history: round it, and keep layer statistics and speed for few epochs."""
     read = [n for n, row in enumerate(rows) if any(key.startswith("layers/") for key in row)]
-    apart = max(READINGS_APART, math.ceil(len(read) / MOST_READINGS))
+    apart = max(LEAST_APART, math.ceil(len(read) / MOST_KEPT))
     kept = {0, *read[::apart], *read[-1:]}
     return [
         {
@@ -147,8 +148,12 @@ def smaller(rows: list[Row]) -> list[Row]:
     ]
 
 
-def _portable(words: list[str]) -> list[str]:
-    return [word for word in words if key_of(word) not in LOCAL and not is_for_hydra(word)]
+def _portable(overrides: list[str]) -> list[str]:
+    return [
+        override
+        for override in overrides
+        if key_of(override) not in LOCAL and not is_for_hydra(override)
+    ]
 
 
 def _command(line: str) -> str:

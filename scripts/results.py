@@ -2,8 +2,8 @@
 
   python scripts/results.py
 
-`make test` fails while any of the three is out of date. Once Figure 5 is published at the paper's
-budget, this also draws docs/figure5.png for the README.
+It also draws the figures in outputs/published/figures. `make test` fails while any of these is out
+of date. Once Figure 5 is published at the paper's budget, it draws docs/figure5.png too.
 """
 
 import json
@@ -14,6 +14,7 @@ from pathlib import Path
 
 from repro.compose.composer import Composer
 from repro.files import write_file
+from repro.report.figure_cache import READY_MADE, figure_names, update_figures
 from repro.report.figures import draw
 from repro.report.formats import markdown_list, markdown_table
 from repro.report.tables import OURS, cells, tables_of
@@ -32,8 +33,8 @@ HEAD = """\
 # Results
 
 `scripts/results.py` writes this page from the runs in `outputs/published/`. `make report` draws
-their figures, and [reproducing.md](reproducing.md) has the rules behind each verdict. Where one
-thing is claimed to be under another, the value is their difference.
+their figures, and [reproducing.md](reproducing.md) has the rules behind each verdict. When a
+claim says that one value is lower than another, the number shown is their difference.
 
 A cost is training examples seen, and time on the clock as the runs recorded it, without probes.
 Studies that share runs each count them. Several runs may have shared a device, and then each counts
@@ -51,7 +52,7 @@ def published(root: Path = ROOT) -> Store:
 
 
 def texts(root: Path = ROOT) -> dict[Path, str]:
-    """What each generated file should hold."""
+    """Return what each generated text file should hold."""
     store, readme = published(root), root / "README.md"
     studies = findings_in(store, Composer().studies())
     headlines = _headlines(studies)
@@ -65,14 +66,28 @@ def texts(root: Path = ROOT) -> dict[Path, str]:
 def write(root: Path = ROOT) -> None:
     for path, text in texts(root).items():
         write_file(path, text)
+    write_figures(root)
     write_picture(root)
+
+
+def write_figures(root: Path = ROOT) -> None:
+    """Draw the figures that come with the published results, which a report then only copies."""
+    store = published(root)
+    folder, wanted = store.root / READY_MADE, set()
+    for findings in findings_in(store, {}).values():
+        update_figures(findings, store, folder)
+        wanted.update(figure_names(findings))
+    for path in folder.glob("*"):
+        if path.stem.removeprefix(".") not in wanted:
+            path.unlink()
 
 
 def write_picture(root: Path = ROOT) -> None:
     """Draw the README's figure, if its study is published with its own recipe."""
     store = published(root)
     if (plan := saved_plans(store).get(PICTURED)) and not plan.changes:
-        for drawing in draw(Findings.of(plan, store), store):
+        findings = Findings.of(plan, store)
+        for drawing in filter(None, (draw(n, findings, store) for n in figure_names(findings))):
             write_file(root / f"docs/{drawing.name}.png", drawing.render("png"))
 
 
@@ -110,7 +125,7 @@ def _page(store: Store, studies: dict[str, Findings]) -> str:
 
 
 def hardware_table(runs: list[Run]) -> str:
-    """How many runs ended on each kind of device, and their time, from their provenance."""
+    """Tabulate the number of runs and their total time on each kind of hardware."""
     seconds: dict[str, list[float]] = defaultdict(list)
     for provenance in (run.result["provenance"] for run in runs):
         threads = f", {provenance['threads']} thread(s)" * (provenance["device"] == "cpu")
@@ -120,15 +135,15 @@ def hardware_table(runs: list[Run]) -> str:
 
 
 def _gap(findings: Findings) -> str | None:
-    """What the study lacks of its own recipe and seeds, or None if it is complete."""
+    """Say what the study lacks of its own recipe and seeds. Returns None if it is complete."""
     plan, study = findings.plan, findings.plan.study
-    if not any(sample.status in FINISHED for sample in findings.samples.all):
+    if not any(result.status in FINISHED for result in findings.results.all):
         return "not run"
     if plan.changes:
         return f"only at budget={plan.budget}" if plan.budget != "paper" else "a changed recipe"
     arms_lacking: dict[str, list[str]] = defaultdict(list)
     for name, arm in study.arms.items():
-        if seeds := sorted(set(range(study.seeds)) - set(findings.samples.finished(name))):
+        if seeds := sorted(set(range(study.seeds)) - set(findings.results.finished(name))):
             text = f"seed{'s' * (len(seeds) > 1)} {', '.join(map(str, seeds))}"
             arms_lacking[text].append(arm.label)
     gaps = [
@@ -152,7 +167,7 @@ def _study(findings: Findings) -> str:
     if paired := tables.get(f"{plan.name}_paired"):
         parts += [markdown_table(paired.header, paired.rows), *paired.notes]
     notes = [f"{j.claim.text}. {' '.join(j.remarks)}" for j in findings.judgements]
-    runs = {s.run.id: s.run for s in findings.samples.all if s.run}
+    runs = {r.run.id: r.run for r in findings.results.all if r.run}
     cost = _cost(runs.values()) if runs else "It trains on no data set, and takes seconds."
     parts.append(markdown_list(notes + findings.notes))
     return "\n\n".join([*parts, f"`{plan.command}`. {cost}"])

@@ -12,6 +12,8 @@ from PIL import Image
 
 from repro import load_run
 from repro.errors import UserError
+from repro.report.figure_cache import READY_MADE, Stamp, figure_names, inputs_digest
+from repro.report.write import findings_in
 from repro.runs.store import Store
 from repro.studies.plan import saved_plans
 
@@ -23,13 +25,22 @@ def test_the_generated_files_are_up_to_date():
     assert not stale, "run scripts/results.py"
 
 
+def test_the_published_figures_are_up_to_date():
+    store = results.published()
+    for findings in findings_in(store, {}).values():
+        for name in figure_names(findings):
+            stamp = Stamp.read(store.root / READY_MADE, name)
+            assert stamp and stamp.inputs == inputs_digest(name, findings), "run scripts/results.py"
+
+
 def test_the_published_results_are_small_and_name_no_machine():
     root = results.published().root  # in which a user may have written a report, or exported a run
     files = [
         p for p in root.rglob("*.*") if root / "report" not in p.parents and p.suffix != ".pt2"
     ]
     assert 0 < sum(path.stat().st_size for path in files) < 30e6
-    texts = {path: path.read_text("utf-8") for path in files if path.suffix not in (".pt", ".png")}
+    binary = (".pt", ".png", ".pdf")
+    texts = {path: path.read_text("utf-8") for path in files if path.suffix not in binary}
     assert [path for path, text in texts.items() if re.search(r"[\s=\"']/\w+/", text)] == []
 
 
@@ -77,10 +88,10 @@ def test_an_unfinished_run_does_not_hide_its_published_weights(repro):
 
 def test_a_study_published_anew_takes_its_earlier_runs_with_it(repro):
     mine, public = Store("outputs"), Store("public")
-    for rate in (0.1, 0.2, 0.3):
-        repro(*STUDY, f"optimizer.lr={rate}")
-        (latest,) = [run.id for run in mine.runs() if run.config["optimizer"]["lr"] == rate]
-        if rate == 0.1:
+    for lr in (0.1, 0.2, 0.3):
+        repro(*STUDY, f"optimizer.lr={lr}")
+        (latest,) = [run.id for run in mine.runs() if run.config["optimizer"]["lr"] == lr]
+        if lr == 0.1:
             publish.publish(mine, public, [named := latest])
         publish.publish(mine, public, ["figure4"])
     assert set(public.ids()) == {named, latest}
@@ -120,7 +131,7 @@ def test_the_page_names_the_hardware_and_the_missing_seeds_of_each_arm(repro, tm
     repro("study", "table1_rectifier", *STUDY[2:], "seeds=2", f"output_dir={published.root}")
     plan = saved_plans(published)["table1_rectifier"]
     plan.model_copy(update={"changes": []}).save(published)
-    on_gpu, *_, unfinished = (slot.run(published) for slot in plan.slots)
+    on_gpu, *_, unfinished = (trial.run(published) for trial in plan.slots)
     gpu = {"device": "cuda:0", "hardware": "Some GPU", "seconds": 7200}
     on_gpu.folder.write_result(on_gpu.result | {"provenance": on_gpu.result["provenance"] | gpu})
     shutil.rmtree(unfinished.folder.path)

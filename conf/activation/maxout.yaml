@@ -1,2 +1,2 @@
-# An activation is a set of keys for every hidden layer. Maxout needs none.
+# An activation file holds keys that are added to every hidden layer. Maxout needs none.
 {}

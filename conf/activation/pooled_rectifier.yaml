@@ -1,1 +1,1 @@
-min_zero: true  # [paper] a constant 0 joins the max
+min_zero: true  # [paper] the max also includes a constant 0

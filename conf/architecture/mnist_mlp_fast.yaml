@@ -1,4 +1,4 @@
-# Table 1's net with other dropout.
+# Table 1's net with different dropout probabilities.
 defaults: [maxout_mlp, _self_]
-dropout: 0.1379        # [ours] by `repro search`
-input_dropout: 0.2483  # [ours] by `repro search`
+dropout: 0.1379        # [ours] found by `repro search`
+input_dropout: 0.2483  # [ours] found by `repro search`

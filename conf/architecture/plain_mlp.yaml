@@ -1,4 +1,4 @@
-# A textbook net, with no dropout and no norm bound. Every number is [ours].
+# A textbook net, with no dropout and no max-norm constraint. Every number is [ours].
 activation: relu
 layers:
   - {_target_: repro.nn.Maxout, units: 100, pieces: 2}

@@ -1,5 +1,5 @@
 # @package _global_
-# Seconds: proves the plumbing and nothing else.
+# A smoke test, which takes seconds. It shows that the code runs, and its results mean nothing.
 trainer:
   max_epochs: 2      # [ours]
   max_examples: 160  # [ours]

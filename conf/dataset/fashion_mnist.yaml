@@ -4,7 +4,7 @@ name: fashion_mnist
 classes: [T-shirt/top, Trouser, Pullover, Dress, Coat, Sandal, Shirt, Sneaker, Bag, Ankle boot]
 mirrors:
   - http://fashion-mnist.s3-website.eu-central-1.amazonaws.com/
-files:  # the sums are of the unpacked content, since mirrors pack it differently
+files:  # the MD5 sums are of the decompressed content, since mirrors compress it differently
   train_images: {name: train-images-idx3-ubyte.gz, md5: f4a8712d7a061bf5bd6d2ca38dc4d50a}
   train_labels: {name: train-labels-idx1-ubyte.gz, md5: 9018921c3c673c538a1fc5bad174d6f9}
   test_images: {name: t10k-images-idx3-ubyte.gz, md5: 8181f5470baa50b63fa0f6fddb340f0a}

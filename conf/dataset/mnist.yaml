@@ -5,7 +5,7 @@ classes: ["0", "1", "2", "3", "4", "5", "6", "7", "8", "9"]
 mirrors:
   - https://ossci-datasets.s3.amazonaws.com/mnist/
   - https://storage.googleapis.com/cvdf-datasets/mnist/
-files:  # the sums are of the unpacked content, since mirrors pack it differently
+files:  # the MD5 sums are of the decompressed content, since mirrors compress it differently
   train_images: {name: train-images-idx3-ubyte.gz, md5: 6bbc9ace898e44ae57da46a324031adb}
   train_labels: {name: train-labels-idx1-ubyte.gz, md5: a25bea736e30d166cdddb491f175f624}
   test_images: {name: t10k-images-idx3-ubyte.gz, md5: 2646ac647ad5339dbf082846283269ea}

@@ -1,5 +1,5 @@
 # @package _global_
-# Table 2's net from a tenth of the examples. Not the paper's recipe: see docs/techniques.md.
+# Table 2's net, trained on a tenth of the examples. Not the paper's recipe: see docs/techniques.md.
 defaults:
   - override /dataset: mnist
   - override /split: mnist

@@ -1,6 +1,6 @@
 # @package _global_
-# The tanh net of Figures 7 and 8, which the paper does not describe. It keeps Table 1's rate,
-# which did better on validation data than 0.03 over 50 epochs, and than 0.27 over 125.
+# The tanh net of Figures 7 and 8, which the paper does not describe. It keeps Table 1's learning
+# rate, which did better on validation data than 0.03 over 50 epochs, and than 0.27 over 125.
 defaults:
   - override /dataset: mnist
   - override /split: mnist

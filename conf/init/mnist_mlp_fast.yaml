@@ -1,2 +1,2 @@
 defaults: [uniform, _self_]
-range: 0.01197  # [ours] by `repro search`
+range: 0.01197  # [ours] found by `repro search`

@@ -1,3 +1,3 @@
-# N(0, 1 / fan_in)
+# Xavier initialisation: weights are drawn from N(0, 1 / fan_in).
 _target_: repro.nn.init.by_fan_in
 gain: 1

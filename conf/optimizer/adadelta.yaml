@@ -1,4 +1,4 @@
 _target_: torch.optim.Adadelta
-lr: 1        # [ours] the method has no rate; this is what a schedule scales
+lr: 1        # [ours] Adadelta needs no learning rate, but a schedule scales this
 rho: 0.95    # [ours]
 eps: 1.0e-6  # [ours]

@@ -1,2 +1,2 @@
 defaults: [adam, _self_]
-lr: 0.002556  # [ours] by `repro search`
+lr: 0.002556  # [ours] found by `repro search`

@@ -1,2 +1,2 @@
 defaults: [momentum, _self_]
-lr: 0.1048  # [ours] by `repro search`
+lr: 0.1048  # [ours] found by `repro search`

@@ -1,5 +1,5 @@
-# Averages of sampled sub-networks against the pass with halved weights.
+# Compare averages of sampled sub-networks with weight scaling at test time.
 averaging:
   _target_: repro.probes.Averaging
   counts: [1, 5, 10, 50, 100, 500, 1000]  # [paper]
-  part: test  # [paper] or valid
+  part: test  # [paper] the set to measure on: test or valid

@@ -1,5 +1,5 @@
 # The training error without dropout, by epoch.
 clean_error:
   _target_: repro.probes.CleanError
-  examples: null  # all
+  examples: null  # null uses the whole training set
   epochs: null

@@ -1,4 +1,4 @@
-# The pieces that never win.
+# Count the pieces that are never their unit's maximum.
 unused_filters:
   _target_: repro.probes.UnusedFilters
   examples: 40000  # [code]

@@ -1,7 +1,7 @@
-# Holdout; then go on from the best weights with the validation examples too, until their loss
-# has come down to what the training examples' was.
+# Train with early stopping. Then continue from the best weights on the training and validation
+# examples, until the validation examples' loss falls to the first phase's training loss.
 kind: continue       # [paper]
 patience: 100        # [code]
 until: dropout_loss  # [code] both losses are measured with dropout
-decay: true          # [code] the rate's schedule runs on; the momentum stays
+decay: true          # [code] the learning rate keeps decaying; the momentum stays fixed
 epochs: 500          # [ours] the authors set no limit

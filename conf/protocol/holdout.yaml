@@ -1,3 +1,3 @@
-# Train until the validation error stops falling, and keep the best weights.
+# Early stopping: train until the validation error stops falling, and keep the best weights.
 kind: holdout
-patience: 100  # [code] epochs without a strictly lower validation error
+patience: 100  # [code] stop after this many epochs without a strictly lower validation error

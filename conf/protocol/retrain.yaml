@@ -1,5 +1,5 @@
-# Holdout; then start afresh with the validation examples too, until their loss has come down to
-# what the training examples' was.
+# Train with early stopping. Then retrain from scratch on the training and validation examples,
+# until the validation examples' loss falls to the first phase's training loss.
 kind: retrain  # [paper]
 patience: 100  # [code]
 until: loss    # [paper]

@@ -1,4 +1,4 @@
 _target_: repro.optim.Cosine
 epochs: null  # null: the run's limit on epochs, or else 250
 warmup: 100   # [ours] updates
-factor: 0.01  # [ours] of the initial rate, after `epochs`
+factor: 0.01  # [ours] times the initial learning rate, after `epochs`

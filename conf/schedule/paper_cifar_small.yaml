@@ -1,4 +1,4 @@
 _target_: repro.optim.LinearDecay
 start: 1       # [code]
 saturate: 250  # [code]
-factor: 0.01   # [code] of the initial rate, from epoch `saturate` on
+factor: 0.01   # [code] times the initial learning rate, from epoch `saturate` on

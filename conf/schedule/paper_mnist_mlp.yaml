@@ -1,3 +1,3 @@
 _target_: repro.optim.ExponentialDecay
-factor: 1.000004  # [code] divides the rate after every update
+factor: 1.000004  # [code] divides the learning rate after every update
 floor: 1.0e-6     # [code]

@@ -1,2 +1,2 @@
 valid: 10000  # [code] the last 10,000
-of: 50000     # [code] on other data, the same share
+of: 50000     # [code] a data set of another size holds out the same share

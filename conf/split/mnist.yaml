@@ -1,2 +1,2 @@
 valid: 10000  # [paper] the last 10,000
-of: 60000     # [paper] on other data, the same share
+of: 60000     # [paper] a data set of another size holds out the same share

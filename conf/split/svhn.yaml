@@ -1,3 +1,3 @@
 per_class: [400, 200]  # [paper] from `train` and from `extra`
 valid: 6000            # [paper]
-of: 604388             # [paper] on other data, the same share
+of: 604388             # [paper] a data set of another size holds out the same share

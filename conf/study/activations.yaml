@@ -1,6 +1,6 @@
 title: Activations
 about: >-
-  Table 1's net and optimizer from Xavier's weights, for 10 epochs on 10,000 digits. All have 240
+  Table 1's net and optimizer with Xavier initialisation, for 10 epochs on 10,000 digits. All have 240
   units a layer, so the two with five pieces have more parameters.
 seeds: 5
 overrides: [experiment=mnist_mlp, protocol=holdout, init=xavier, trainer.max_epochs=10, trainer.max_examples=10000]

@@ -10,8 +10,8 @@ arms:
   dropout: {label: One net with dropout, toy: {_target_: repro.toys.bagging, dropout: 0.5, nets: 1}}
 claims:
   - {id: bagging, kind: less, text: Eight bagged nets beat one of them, arm: bootstrap, measure: all, other: {arm: bootstrap, measure: single}, unit: number}
-  - {id: bagging_formula, kind: band, text: "Their error over V/N + C(N − 1)/N is within 5% of 1", arm: bootstrap, measure: error, other: {arm: bootstrap, measure: expected}, band: [0.95, 1.05], unit: number}
-  - {id: bagging_seeds, kind: band, text: So is that of nets that differ in their seed alone, arm: seeds, measure: error, other: {arm: seeds, measure: expected}, band: [0.95, 1.05], unit: number}
+  - {id: bagging_formula, kind: band, text: "The bagged nets' error over V/N + C(N − 1)/N is within 5% of 1", arm: bootstrap, measure: error, other: {arm: bootstrap, measure: expected}, band: [0.95, 1.05], unit: number}
+  - {id: bagging_seeds, kind: band, text: The formula also fits nets that differ only in their seed, arm: seeds, measure: error, other: {arm: seeds, measure: expected}, band: [0.95, 1.05], unit: number}
   - {id: bagging_dropout, kind: band, text: One net with dropout has less error than one without, arm: dropout, measure: single, other: {arm: seeds}, band: [null, 1], unit: number}
 figures:
   bagging:

@@ -1,7 +1,7 @@
 title: "Figure 10: sign changes"
 about: >-
   The paper names no model: ours follow Table 1's recipe, with and without 0 in the max. The
-  published runs are in fp32, and are not Table 1's own, which are in bf16. Each rate is the share
+  published runs are in fp32, and are not Table 1's own, which are in bf16. Each value is the share
   of the first layer's (example, unit) pairs in the starting state that leave it during an epoch, on
   5,000 training examples without dropout. The claims take means over epochs 20 to 100.
 seeds: 3
@@ -11,7 +11,7 @@ arms:
   rectifier:
     label: Pooled rectifier
     overrides: [experiment=mnist_mlp, protocol=holdout, architecture.activation=pooled_rectifier]
-claims:  # [paper] digitised
+claims:  # [paper] digitised from its figure
   - {id: figure10_rectifier, kind: less, text: Rectifiers leave 0 less often than they fall to it, arm: rectifier, measure: sign_changes/mean_up, other: {arm: rectifier, measure: sign_changes/mean_down}, paper: -0.057}
   - {id: figure10_maxout, kind: band, text: Maxout units cross 0 about equally in both directions, arm: maxout, measure: sign_changes/mean_up, other: {arm: maxout, measure: sign_changes/mean_down}, paper: 1.16, band: equal, unit: number}
 figures:

@@ -15,7 +15,7 @@ claims:
     arm: dropout
     measure: valid_error
     other: {arm: none}
-    paper: 0.693  # [paper] digitised: 13.14% over 18.97%
+    paper: 0.693  # [paper] digitised from its figure: 13.14% over 18.97%
     band: [null, 0.75]
 columns:
   - {label: Best validation error, measure: valid_error}
@@ -27,7 +27,8 @@ budgets:
   quick:
     note: >-
       At this budget the net has a quarter of its width and half the dropout, and starts from ten
-      times larger weights. It trains in batches of 32 for 30 epochs, over which its rate decays.
+      times larger weights. It trains in batches of 32 for 30 epochs, over which its learning rate
+      decays.
     seeds: 1
     overrides: [architecture.width=12, init.range=0.05, trainer.batch_size=32, trainer.max_epochs=30, schedule.saturate=30, probes.clean_error.examples=2000]
     arms: {dropout: [architecture.dropout=0.25]}
@@ -42,7 +43,7 @@ figures:
         title: The whole of training
         x: {label: Examples seen, measure: examples, log: true}
         y: {label: Error, measure: valid/error, percent: true}
-        lines:  # [paper] digitised: x is the epoch, at each vertex of the figure's vector paths
+        lines:  # [paper] digitised from its figure: x is the epoch, at each vertex of the figure's vector paths
           - arm: dropout
             label: Validation, dropout
             paper: &dropout_valid

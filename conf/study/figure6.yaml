@@ -25,7 +25,7 @@ claims:  # [paper] from the digitised best runs
   - {id: figure6_pooled, kind: less, text: Maxout beats rectifiers with channel pooling, arm: maxout, measure: valid_error, other: {arm: pooled}, paper: -0.0146}
   - {id: figure6_rectifier, kind: less, text: Maxout beats as many rectifiers, arm: maxout, measure: valid_error, other: {arm: rectifier}, paper: -0.0185}
   - {id: figure6_large, kind: less, text: Maxout beats k times as many rectifiers, arm: maxout, measure: valid_error, other: {arm: large}, paper: -0.0052}
-  - {id: figure6_matched, kind: less, text: Maxout beats rectifiers with its parameters, arm: maxout, measure: valid_error, other: {arm: matched}}
+  - {id: figure6_matched, kind: less, text: Maxout beats rectifiers with as many parameters, arm: maxout, measure: valid_error, other: {arm: matched}}
   - {id: figure6_units, kind: less, text: Rectifiers gain more from units than from pooled filters, arm: large, measure: valid_error, other: {arm: pooled}, paper: -0.0094}
   - {id: figure6_pooling, kind: band, text: Rectifiers do about equally well with pooling or without, arm: pooled, measure: valid_error, other: {arm: rectifier}, paper: 0.973, band: equal, unit: number}
 columns:
@@ -60,9 +60,9 @@ figures:
 budgets:
   quick:
     note: >-
-      At this budget there are three schedules, which in ten epochs differ in little but the rate.
-      The nets have a quarter of their width and half the dropout, start from ten times larger
-      weights, and train in batches of 32.
+      At this budget there are three schedules, which in ten epochs differ in little but the
+      learning rate. The nets have a quarter of their width and half the dropout, start from ten
+      times larger weights, and train in batches of 32.
     seeds: 3
     overrides: [architecture.width=12, init.range=0.05, trainer.batch_size=32, architecture.dropout=0.25]
   smoke: {seeds: 1}

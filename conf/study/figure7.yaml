@@ -1,21 +1,21 @@
 title: "Figure 7: averaging sub-networks, in error"
 about: >-
   The maxout nets are Table 1's. The paper does not describe its tanh net: ours has the same
-  number of parameters, Xavier's initial weights, and Table 1's optimizer and schedule. Masks are
+  number of parameters, Xavier initialisation, and Table 1's optimizer and schedule. Masks are
   drawn as in training, on the pixels too.
 seeds: 3
 overrides: ["probes=[averaging]"]
 arms:
   maxout: {label: Maxout, overrides: [experiment=mnist_mlp], epochs: 400}
   tanh: {label: Tanh, overrides: [experiment=mnist_tanh], epochs: 750}
-claims:  # [paper] digitised
+claims:  # [paper] digitised from its figure
   - {id: figure7_falls, kind: less, text: The average's error falls with more sub-networks, arm: maxout, measure: averaging/last_error, other: {arm: maxout, measure: averaging/first_error}, paper: -0.006}
-  - {id: figure7_close, kind: band, text: It ends about equal to that of halved weights, arm: maxout, measure: averaging/last_error, other: {arm: maxout, measure: averaging/halved_error}, paper: 1.11, band: equal, unit: number}
-  - {id: figure7_halved, kind: less, text: Halved weights stay the best, arm: maxout, measure: averaging/halved_error, other: {arm: maxout, measure: averaging/last_error}, paper: -0.001}
+  - {id: figure7_close, kind: band, text: The average's error ends about equal to the error with weight scaling, arm: maxout, measure: averaging/last_error, other: {arm: maxout, measure: averaging/halved_error}, paper: 1.11, band: equal, unit: number}
+  - {id: figure7_halved, kind: less, text: Weight scaling stays the best, arm: maxout, measure: averaging/halved_error, other: {arm: maxout, measure: averaging/last_error}, paper: -0.001}
   - {id: figure7_tanh, kind: less, text: Maxout beats tanh, arm: maxout, other: {arm: tanh}, paper: -0.0028}
 figures:
   figure7:
-    caption: The test error of an average of sampled sub-networks, and of halved weights (W/2).
+    caption: The test error of an average of sampled sub-networks, and of weight scaling at test time (W/2).
     panels:
       - kind: lines
         title: Geometric mean

@@ -26,10 +26,10 @@ arms:
     label: "Pooled rectifier, equal ranges"
     overrides: [architecture.activation=pooled_rectifier, init.range=0.1]
     vary: {architecture.depth: *depths}
-claims:  # [paper] digitised
+claims:  # [paper] digitised from its figure
   - {id: figure9_six, kind: less, text: At six layers maxout beats the pooled rectifier, arm: maxout, at: 6, other: {arm: rectifier, at: 6}, paper: -0.0213}
-  - {id: figure9_seven, kind: less, text: And at seven, arm: maxout, at: 7, other: {arm: rectifier, at: 7}, paper: -0.1232}
-  - {id: figure9_equal, kind: less, text: And at seven from equal initial ranges, arm: maxout_equal, at: 7, other: {arm: rectifier_equal, at: 7}}
+  - {id: figure9_seven, kind: less, text: At seven layers maxout beats the pooled rectifier, arm: maxout, at: 7, other: {arm: rectifier, at: 7}, paper: -0.1232}
+  - {id: figure9_equal, kind: less, text: At seven layers maxout wins from equal initial ranges too, arm: maxout_equal, at: 7, other: {arm: rectifier_equal, at: 7}}
   - {id: figure9_maxout, kind: band, text: "Maxout degrades gently: its error at seven layers over that at one", arm: maxout, at: 7, other: {arm: maxout, at: 1}, paper: 1.64, band: ratio, unit: number}
   - {id: figure9_rectifier, kind: band, text: "The pooled rectifier degrades steeply: the same ratio", arm: rectifier, at: 7, other: {arm: rectifier, at: 1}, paper: 8.63, band: ratio, unit: number}
 figures:
@@ -56,7 +56,7 @@ figures:
           - {arm: rectifier_equal, label: "Pooled rectifier, training", colour: 1, y: clean_error/lowest, style: dashed}
 budgets:
   quick:
-    note: At this budget each net has 40 epochs, in which the deep ones are far from done, and those of three layers have barely left their flat start from a range of 0.005.
+    note: At this budget each net has 40 epochs, in which the deep ones are far from done, and those of three layers have barely left their initial plateau from an initial range of 0.005.
     seeds: 1
     overrides: [trainer.max_epochs=40, probes.clean_error.examples=5000]
   smoke: {seeds: 1}

@@ -8,7 +8,7 @@ arms:
 claims:
   - {id: initialization_small, kind: band, text: Small weights collapse the last layer's deviation, arm: small, measure: last_spread, band: [null, 0.001], unit: number}
   - {id: initialization_large, kind: band, text: Large weights saturate the last layer, arm: large, measure: last_saturated, band: [0.9, null]}
-  - {id: initialization_xavier, kind: band, text: Xavier's keep a spread, arm: xavier, measure: last_spread, band: [0.1, 0.8], unit: number}
+  - {id: initialization_xavier, kind: band, text: Xavier initialisation keeps the last layer's outputs spread out, arm: xavier, measure: last_spread, band: [0.1, 0.8], unit: number}
 figures:
   initialization_histograms:
     caption: The outputs of four of the ten layers.
@@ -17,7 +17,7 @@ figures:
       - {kind: lines, title: Large weights, x: {label: Output, measure: value}, y: {label: Share in the bin, percent: true}, lines: [{arm: large, y: share/*}]}
       - {kind: lines, title: Xavier, x: {label: Output, measure: value}, y: {label: Share in the bin, percent: true}, lines: [{arm: xavier, y: share/*}]}
   initialization:
-    caption: The signal going up, and the gradient coming down.
+    caption: The size of each layer's output in the forward pass, and of its gradient in the backward pass.
     panels:
       - kind: lines
         x: &x {label: Layer, measure: layer}

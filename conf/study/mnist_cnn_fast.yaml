@@ -17,7 +17,7 @@ columns:
   - {label: Test error, measure: test_error}
 figures:
   mnist_cnn_fast:
-    caption: The running training error, with dropout. All 60,000 examples train, so none validates.
+    caption: The running training error, with dropout. All 60,000 examples are used for training, so there is no validation set.
     panels:
       - kind: lines
         x: {label: Examples seen, measure: examples}

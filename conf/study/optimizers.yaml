@@ -1,8 +1,8 @@
 title: Optimizers
 about: >-
-  On the ravine each takes 150 steps; Adadelta, which has no rate, keeps 1. On MNIST each trains two
-  layers of 100 maxout units for 5 epochs on 5,000 digits, and each seed's rate is the best of four
-  on validation data.
+  On the ravine each optimizer takes 150 steps; Adadelta, which needs no learning rate, keeps it at
+  1. On MNIST each trains two layers of 100 maxout units for 5 epochs on 5,000 digits, and each
+  seed's learning rate is the best of four on validation data.
 seeds: 5
 overrides:
   - experiment=mnist_mlp
@@ -37,21 +37,21 @@ arms:
 claims:
   - {id: optimizers_ravine, kind: less, text: In the ravine momentum ends nearer the bottom than SGD, arm: ravine, at: 0.01, measure: distance/Momentum, other: {arm: ravine, at: 0.01, measure: distance/SGD}, unit: number}
   - {id: optimizers_momentum, kind: less, text: On MNIST momentum beats SGD, arm: momentum, other: {arm: sgd}}
-  - {id: optimizers_adam, kind: band, text: "With searched rates, Adam and momentum do about equally well", arm: adam, other: {arm: momentum}, band: equal, unit: number}
+  - {id: optimizers_adam, kind: band, text: "With tuned learning rates, Adam and momentum do about equally well", arm: adam, other: {arm: momentum}, band: equal, unit: number}
 columns:
-  - {label: Best run's rate, measure: optimizer.lr, seeds: best, unit: number}
+  - {label: Best run's learning rate, measure: optimizer.lr, seeds: best, unit: number}
   - {label: Test error, measure: test_error}
 figures:
   optimizers_paths:
     caption: Each optimizer's path on a Gaussian well, with a mark where it ends. The first seed's start.
     panels:
-      - {kind: plane, title: Rate 0.01, arm: ravine, at: 0.01}
-      - {kind: plane, title: Rate 0.03, arm: ravine, at: 0.03}
+      - {kind: plane, title: Learning rate 0.01, arm: ravine, at: 0.01}
+      - {kind: plane, title: Learning rate 0.03, arm: ravine, at: 0.03}
   optimizers:
-    caption: Left, the search for each optimizer's rate. Right, training at the best one.
+    caption: Left, the search for each optimizer's learning rate. Right, training at the best one.
     panels:
       - kind: lines
-        x: {label: Rate, measure: optimizer.lr, log: true}
+        x: {label: Learning rate, measure: optimizer.lr, log: true}
         y: {label: Validation error, measure: valid_error, percent: true, log: true}
       - kind: lines
         x: {label: Epoch, measure: epoch}

@@ -11,8 +11,8 @@ arms:
     overrides: [architecture.dropout=0, architecture.input_dropout=0, trainer.max_epochs=100]
 claims:
   - {id: saturation, kind: band, text: With dropout the share of rectifiers at 0 climbs, arm: dropout, measure: saturation/final, paper: 0.6, band: share}
-  - {id: saturation_start, kind: band, text: At the start they are rarely at 0, arm: dropout, measure: saturation/initial, band: [null, 0.1]}
-  - {id: saturation_plain, kind: band, text: Without dropout they stay at 0 under 5% of the time, arm: plain, measure: saturation/final, paper: 0.05, band: [null, 0.05]}
+  - {id: saturation_start, kind: band, text: At the start rectifiers are rarely at 0, arm: dropout, measure: saturation/initial, band: [null, 0.1]}
+  - {id: saturation_plain, kind: band, text: Without dropout rectifiers stay at 0 under 5% of the time, arm: plain, measure: saturation/final, paper: 0.05, band: [null, 0.05]}
 figures:
   saturation:
     caption: The share of pooled rectifiers' outputs that are 0.

@@ -1,7 +1,7 @@
 title: Schedules
 about: >-
-  Two layers of 100 maxout units with dropout, for 20 epochs on 5,000 digits, from a high rate. Each
-  decay is set to take effect within that time.
+  Two layers of 100 maxout units with dropout, for 20 epochs on 5,000 digits, from a high learning
+  rate. Each decay is set to take effect within that time.
 seeds: 5
 overrides:
   - experiment=mnist_mlp
@@ -22,19 +22,19 @@ arms:
   linear: {label: Linear, overrides: [schedule=linear, schedule.saturate=20]}
   cosine: {label: Cosine, overrides: [schedule=cosine]}
 claims:
-  - {id: schedules_step, kind: less, text: Lowering the rate in steps beats keeping it, arm: step, other: {arm: constant}}
-  - {id: schedules_cosine, kind: less, text: So does a cosine, arm: cosine, other: {arm: constant}}
+  - {id: schedules_step, kind: less, text: Lowering the learning rate in steps beats keeping it constant, arm: step, other: {arm: constant}}
+  - {id: schedules_cosine, kind: less, text: Cosine annealing beats a constant learning rate, arm: cosine, other: {arm: constant}}
   - {id: schedules_shape, kind: band, text: "The shape matters little: cosine and linear do about equally well", arm: cosine, other: {arm: linear}, band: equal, unit: number}
 columns:
   - {label: Validation error, measure: valid_error}
   - {label: Test error, measure: test_error}
 figures:
   schedules:
-    caption: Each schedule's rate at the end of each epoch, and what it does to the same net.
+    caption: Each schedule's learning rate at the end of each epoch, and what it does to the same net.
     panels:
       - kind: lines
         x: {label: Epoch, measure: epoch}
-        y: {label: Rate, measure: lr}
+        y: {label: Learning rate, measure: lr}
       - kind: lines
         x: {label: Epoch, measure: epoch}
         y: {label: Validation error, measure: valid/error, percent: true, log: true}

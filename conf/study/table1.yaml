@@ -4,7 +4,7 @@ arms:
   maxout:
     label: Maxout MLP
     overrides: [experiment=mnist_mlp]
-    epochs: 400  # the authors' best epoch was 243; patience and the second phase follow
+    epochs: 400  # the authors' best epoch was 243; early stopping and the second phase follow
 claims:
   - id: table1
     kind: number

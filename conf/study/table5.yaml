@@ -4,7 +4,7 @@ arms:
   maxout:
     label: Conv. maxout
     overrides: [experiment=svhn]
-    epochs: 351  # the authors' best epochs were 142 and 9, each followed by patience
+    epochs: 351  # the authors' best epochs were 142 and 9, each followed by the wait of early stopping
 claims:
   - id: table5
     kind: number
@@ -27,6 +27,6 @@ budgets:
   quick:
     note: >-
       At this budget the study trains the net at a quarter of its width, from ten times larger
-      weights, at half the rate, in batches of 32 and with half the dropout.
+      weights, at half the learning rate, in batches of 32 and with half the dropout.
     seeds: 1
     overrides: [architecture.width=16, init.range=0.05, optimizer.lr=0.1, trainer.batch_size=32, architecture.dropout=0.25]

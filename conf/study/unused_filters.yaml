@@ -14,7 +14,7 @@ claims:
   - {id: unused_filters, kind: less, text: Maxout leaves fewer filters unused than the pooled rectifier, arm: maxout, measure: unused_filters/all, other: {arm: rectifier}, paper: -0.2832}
   - {id: unused_filters_maxout, kind: band, text: Maxout's share of unused filters, arm: maxout, measure: unused_filters/all, paper: 0.00083, band: share}
   - {id: unused_filters_first, kind: band, text: The rectifier's share in the first layer, arm: rectifier, measure: unused_filters/h0, paper: 0.176, band: share}
-  - {id: unused_filters_second, kind: band, text: And in the second, arm: rectifier, measure: unused_filters/h1, paper: 0.392, band: share}
+  - {id: unused_filters_second, kind: band, text: The rectifier's share in the second layer, arm: rectifier, measure: unused_filters/h1, paper: 0.392, band: share}
 figures:
   unused_filters:
     caption: Filters that are the maximum of their pool for none of the first 40,000 training examples.

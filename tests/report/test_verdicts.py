@@ -1,8 +1,8 @@
 import pytest
 from scipy import stats
 
-from repro.report.samples import Samples, TrialResult, is_number
 from repro.report.statistics import Estimate, tolerance
+from repro.report.trial_results import StudyResults, TrialResult, is_number
 from repro.report.verdicts import judge
 from repro.studies.plan import Plan, Trial
 from repro.studies.spec import Study
@@ -27,30 +27,30 @@ STUDY = Study.parse(
 )
 
 
-def samples(study, changes=(), **arms):
+def results(study, changes=(), **arms):
     """An outcome is an error in percent, a status, or measures by name; or a list of points."""
     found = []
     for arm, seeds in arms.items():
         for seed, points in enumerate(seeds):
             for at, outcome in enumerate(points if isinstance(points, list) else [points]):
-                slot = Trial(arm=arm, seed=seed, ids=[], point={"key": at})
+                trial = Trial(arm=arm, seed=seed, ids=[], point={"key": at})
                 values = {"test_error": outcome / 100} if is_number(outcome) else outcome
                 done = isinstance(values, dict)
                 found.append(
-                    TrialResult(slot, "completed", values) if done else TrialResult(slot, outcome)
+                    TrialResult(trial, "completed", values) if done else TrialResult(trial, outcome)
                 )
-    return Samples(Plan(name="t", study=study, changes=list(changes)), found)
+    return StudyResults(Plan(name="t", study=study, changes=list(changes)), found)
 
 
 def judged(outcomes, changes=()):
-    return [judge(claim, samples(STUDY, changes, a=outcomes)) for claim in STUDY.claims]
+    return [judge(claim, results(STUDY, changes, a=outcomes)) for claim in STUDY.claims]
 
 
 def compared(claim, a, b=(), **arm):
     arms = {name: {"label": name} | arm for name in "ab"}
     claims = [{"id": "c", "text": "C", "arm": "a"} | claim]
     study = Study.parse({"title": "T", "seeds": 3, "arms": arms, "claims": claims})
-    return judge(study.claims[0], samples(study, a=a, b=b))
+    return judge(study.claims[0], results(study, a=a, b=b))
 
 
 def test_intervals_are_students():

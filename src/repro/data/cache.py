@@ -1,4 +1,4 @@
-"""Arrays that are slow to make, kept in the user's cache under a hash of what they came from."""
+"""Cache arrays that are slow to compute, under a hash of what they were computed from."""
 
 import logging
 import shutil
@@ -15,7 +15,10 @@ Arrays = dict[str, np.ndarray]
 
 
 def cached(key: str, make: Callable[[], Arrays]) -> Arrays:
-    """The arrays are mapped from disk, so processes share them and pay only for what they touch."""
+    """Load the arrays stored under `key`, or make and store them.
+
+    They are memory-mapped, so processes share them and read only the parts that they use.
+    """
     folder = cache_dir() / "arrays" / key
     try:
         return _read(folder)
@@ -30,7 +33,7 @@ def cached(key: str, make: Callable[[], Arrays]) -> Arrays:
         draft.rename(folder)
         return _read(folder)
     except OSError as error:
-        log.warning("Not cached in %s (%s). REPRO_CACHE_DIR moves the cache.", folder, error)
+        log.warning("Not cached in %s (%s). Set REPRO_CACHE_DIR to move the cache.", folder, error)
         return arrays
     finally:
         shutil.rmtree(draft, ignore_errors=True)

@@ -1,4 +1,4 @@
-"""Fetching what is missing. A file gets its real name only once it has passed its check."""
+"""Download missing data files. A file gets its real name only after it passes its check."""
 
 import functools
 import http.client
@@ -10,11 +10,11 @@ from pathlib import Path
 
 from repro.data.locate import Checksum, Files, Source, candidates, matching, one_copy
 from repro.errors import UserError
-from repro.files import PARTIAL, unwritable
+from repro.files import PARTIAL, replace_file, unwritable
 
 log = logging.getLogger(__name__)
 
-TIMEOUT = 30  # seconds of silence from a host
+TIMEOUT = 30  # seconds to wait for a host that sends nothing
 
 
 def obtain(
@@ -24,9 +24,11 @@ def obtain(
     checksum: Checksum,
     lookalike: str | None = None,
 ) -> dict[str, tuple[Path, str]]:
-    """Each role's file with its checksum: the listed ones if they are there, or else the user's.
+    """Find or download a data set's files, and return each role's path and checksum.
 
-    A folder that holds a file with the checksum `lookalike` is another data set's.
+    Files with the listed checksums are preferred, and otherwise the user's own files are used. A
+    folder that holds a file with the checksum `lookalike` belongs to another data set, and is
+    skipped.
     """
     checksum = functools.cache(checksum)
     names = {role: file["name"] for role, file in files.items()}
@@ -40,7 +42,7 @@ def obtain(
         others = {path.parent for path in paths if matching([path], lookalike, checksum)}
         found = {role: [p for p in found[role] if p.parent not in others] for role in files}
     for role, file in files.items():
-        if source.cache:  # nothing but the listed files counts there
+        if source.cache:  # in our own cache, only files with the listed checksums count
             found[role] = [path] if (path := listed[role]) else []
         if source.download and not found[role]:
             check = functools.partial(_require_md5, checksum, file["md5"])
@@ -56,7 +58,7 @@ def download(
     check: Callable[[Path], object],
     needed: list[str],
 ) -> Path:
-    """Try each mirror in turn. `check` raises UserError on a spoilt file."""
+    """Download a file from the first mirror that works. `check` raises UserError on a bad file."""
     from torchvision.datasets.utils import download_url  # slow to import
 
     folder = source.root if source.cache else source.root / source.name
@@ -78,7 +80,8 @@ def download(
             try:
                 download_url(url, path.parent, name)
                 check(path)
-                return path.replace(folder / name)
+                replace_file(path, folder / name)
+                return folder / name
             except (
                 OSError,
                 ValueError,

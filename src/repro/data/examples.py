@@ -1,4 +1,4 @@
-"""Preprocessed examples on the device, served by index."""
+"""Keep preprocessed examples on the device, and serve batches of them by index."""
 
 import logging
 import warnings
@@ -37,7 +37,10 @@ class Examples:
 def prepare(
     x: np.ndarray, y: np.ndarray, steps: nn.Sequential, key: str, device: torch.device
 ) -> Examples:
-    """Fit `steps` to the training images `x`. `key` stands for both in the cache."""
+    """Fit the preprocessing `steps` to the training images `x`, and apply them.
+
+    `key` identifies both the images and the steps in the cache.
+    """
 
     def make() -> Arrays:
         for index, step in enumerate(steps):
@@ -66,5 +69,5 @@ def _chunks(x: np.ndarray, steps: nn.Module) -> Iterator[Tensor]:
 
 
 def _tensor(array: np.ndarray) -> Tensor:
-    with warnings.catch_warnings(action="ignore"):  # that a read-only array must not be written
+    with warnings.catch_warnings(action="ignore"):  # torch warns about read-only arrays
         return torch.from_numpy(array)

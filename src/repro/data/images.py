@@ -17,9 +17,10 @@ MAX_CLASSES = 1000
 
 @dataclass
 class Images:
-    """Images are (N, channels, height, width), uint8 or float32, in 0 to 255.
+    """A data set's training and test images, with their labels.
 
-    Labels are indices into `classes`.
+    Images are (N, channels, height, width), uint8 or float32, in 0 to 255. Labels are indices into
+    `classes`.
     """
 
     x_train: np.ndarray
@@ -28,8 +29,8 @@ class Images:
     y_test: np.ndarray
     classes: list[str]
     location: str = ""
-    fingerprint: str = ""  # of the content; worked out if left empty
-    ordered: bool = False  # the order is the publisher's, so the last examples can validate
+    fingerprint: str = ""  # a hash of the content, computed if left empty
+    ordered: bool = False  # in the official order, so the last examples form the validation set
     extra: int = 0  # how many of the last training examples are SVHN's easier `extra`
 
     def __post_init__(self) -> None:
@@ -78,7 +79,7 @@ def fingerprint(*parts: str | bytes | np.ndarray) -> str:
 
 
 def check_size(shape: Sequence[int], where: Path | str) -> None:
-    """Call this with the shape that a file claims, before reading it."""
+    """Refuse an array that is too large. Call this on a file's declared shape, before reading."""
     if math.prod(shape) > MAX_VALUES:
         raise UserError(
             f"{where}: claims {' x '.join(map(str, shape))} values, and the limit is "

@@ -1,4 +1,4 @@
-"""From the `dataset` section of a config to images, and the name by which runs know them."""
+"""Load the images that a config's `dataset` section names, and identify them for run ids."""
 
 import functools
 import inspect
@@ -24,11 +24,15 @@ class Dataset:
 
 
 def load(spec: dict[str, Any], data_dir: str | None, download: bool | None = None) -> Dataset:
-    """A given `data_dir` is the only place looked at, and is downloaded into only if asked."""
+    """Load a data set from `data_dir`, or from the user's cache if that is None.
+
+    A given `data_dir` is the only place searched. Nothing is downloaded into it unless `download`
+    is true.
+    """
     return _load(json.dumps(spec), data_dir, data_dir is None if download is None else download)
 
 
-@functools.lru_cache(maxsize=2)  # every job of a sweep asks
+@functools.lru_cache(maxsize=2)  # every job of a sweep loads the same data
 def _load(spec_json: str, data_dir: str | None, download: bool) -> Dataset:
     spec = json.loads(spec_json)
     name = str(spec.pop("name", "dataset"))

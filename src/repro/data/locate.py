@@ -1,4 +1,4 @@
-"""Finding a data set's files in a folder, by name and checksum."""
+"""Find a data set's files in a folder, by name and checksum."""
 
 import gzip
 import hashlib
@@ -10,12 +10,13 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from tqdm import tqdm
-
+from repro.data.progress import with_progress
 from repro.errors import DataMissing, UserError
 
 DEPTH = 2  # folders below data_dir
-_LITTER = re.compile(
+CHUNK = 2**20  # bytes hashed at a time
+SLOW_TO_HASH = 100 * CHUNK  # a larger file gets a progress bar
+_SYSTEM_FILES = re.compile(
     r"\..+|.+~|~\$.+|#.+#|@eaDir|\$RECYCLE\.BIN|__MACOSX"
     r"|__pycache__|System Volume Information|lost\+found"
 )
@@ -34,6 +35,7 @@ class Source:
     cache: bool  # `root` is ours, so a file with the wrong checksum may be replaced
 
     def missing(self, names: list[str], cause: str = "") -> DataMissing:
+        """Build the error for missing files, with the remedy that suits this source."""
         if self.cache and not self.download:
             remedy = f"`repro data {self.name}` downloads them."
         elif self.download:
@@ -52,8 +54,8 @@ class Source:
 
 
 def entries(folder: Path) -> list[Path]:
-    """What a folder holds, less what operating systems and editors leave in it."""
-    paths = (path for path in folder.iterdir() if not _LITTER.fullmatch(path.name))
+    """List a folder, without the files that operating systems and editors leave in it."""
+    paths = (path for path in folder.iterdir() if not _SYSTEM_FILES.fullmatch(path.name))
     return sorted(paths, key=lambda path: path.name)  # whole paths compare slowly
 
 
@@ -67,19 +69,20 @@ def folders_below(root: Path, depth: int = DEPTH) -> Iterator[Path]:
 
 
 def candidates(root: Path, names: Mapping[str, str]) -> dict[str, list[Path]]:
-    """For each role, the files whose name is its own up to case, punctuation and packing."""
-    roles = {_plain(name): role for role, name in names.items()}
+    """Find the files that may fill each role, ignoring case, punctuation and compression."""
+    roles = {_normalised_name(name): role for role, name in names.items()}
     found: dict[str, list[Path]] = {role: [] for role in names}
     for folder in folders_below(root):
         for path in entries(folder):
-            if (role := roles.get(_plain(path.name))) and path.is_file():
+            if (role := roles.get(_normalised_name(path.name))) and path.is_file():
                 found[role].append(path)
     return found
 
 
 def matching(paths: list[Path], md5: str, checksum: Checksum) -> Path | None:
+    """Return the first of the files that has this checksum, or None."""
     for path in paths:
-        with suppress(UserError):  # a spoilt copy beside a sound one does no harm
+        with suppress(UserError):  # a damaged copy is ignored if a good one exists
             if checksum(path) == md5:
                 return path
     return None
@@ -88,7 +91,7 @@ def matching(paths: list[Path], md5: str, checksum: Checksum) -> Path | None:
 def one_copy(
     source: Source, files: Files, found: dict[str, list[Path]], checksum: Checksum
 ) -> dict[str, Path]:
-    """The one set among `found`, whatever its checksums."""
+    """Choose one file for each role. Raises if one is missing, or if its copies differ."""
     if lacking := [files[role]["name"] for role, paths in found.items() if not paths]:
         raise source.missing(lacking)
     for first, *others in found.values():
@@ -103,7 +106,7 @@ def one_copy(
 
 @contextmanager
 def unpacked(path: Path) -> Iterator[io.BufferedIOBase]:
-    """The content of a file, gzipped or not. The first bytes tell, not the name."""
+    """Open a file, and decompress it if its first bytes show that it is gzipped."""
     with path.open("rb") as file:
         start = file.peek(64)
         if start.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"<"):
@@ -115,22 +118,16 @@ def unpacked(path: Path) -> Iterator[io.BufferedIOBase]:
 
 
 def content_md5(path: Path) -> str:
+    """Compute the MD5 sum of a file's decompressed content."""
     total = hashlib.md5(usedforsecurity=False)
-    bar = tqdm(
-        desc=path.name,
-        total=path.stat().st_size,
-        unit="B",
-        unit_scale=True,
-        delay=1,
-        leave=False,
-        disable=None,
-    )
-    with unpacked(path) as file, bar:
-        while chunk := file.read(1 << 20):
+    with unpacked(path) as file:
+        chunks = iter(lambda: file.read(CHUNK), b"")
+        if (size := path.stat().st_size) > SLOW_TO_HASH:
+            chunks = with_progress(chunks, f"Checking {path.name}", size / CHUNK)
+        for chunk in chunks:
             total.update(chunk)
-            bar.update(len(chunk))
     return total.hexdigest()
 
 
-def _plain(name: str) -> str:
+def _normalised_name(name: str) -> str:
     return re.sub(r"[._]", "-", name.lower().replace(".tgz", ".tar").removesuffix(".gz"))

@@ -1,4 +1,4 @@
-"""Picture files as arrays."""
+"""Read image files as arrays."""
 
 import warnings
 from pathlib import Path
@@ -25,7 +25,10 @@ EXTENSIONS = {
 
 
 def read_picture(path: Path, size: tuple[int, int] | None = None, grey: bool = False) -> np.ndarray:
-    """(1 or 3, height, width) bytes, upright, on white where transparent, resized to `size`."""
+    """Read an image as bytes of shape (1 or 3, height, width).
+
+    It is turned upright, put on white where it is transparent, and resized to `size` if given.
+    """
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("error", Image.DecompressionBombWarning)
@@ -35,7 +38,7 @@ def read_picture(path: Path, size: tuple[int, int] | None = None, grey: bool = F
                 picture = _eight_bits(ImageOps.exif_transpose(file))
     except (OSError, ValueError, SyntaxError, Warning, Image.DecompressionBombError) as error:
         raise UserError(
-            f"{path}: cannot be read as a picture ({error}). Mend it or remove it."
+            f"{path}: cannot be read as a picture ({error}). Repair it or remove it."
         ) from error
     if grey:
         picture = picture.convert("L")

@@ -1,6 +1,7 @@
-"""Preprocessing steps: modules from (N, C, H, W) to the same, starting from pixels in 0 to 255.
+"""Preprocessing steps, as modules that keep the shape (N, C, H, W).
 
-A step that learns from data has `fit(batches)`, and keeps what it learnt in buffers.
+The first step gets pixels in 0 to 255. A step that learns from data has `fit(batches)`, and keeps
+what it learnt in buffers.
 """
 
 from collections.abc import Iterable
@@ -8,7 +9,7 @@ from collections.abc import Iterable
 import torch
 from torch import Tensor, nn
 
-MAX_ZCA_FEATURES = 8192  # its matrices are this squared, in float64
+MAX_ZCA_FEATURES = 8192  # ZCA needs float64 matrices with this many rows and columns
 _IMAGE = (1, 2, 3)
 
 
@@ -23,7 +24,10 @@ class Scale(nn.Module):
 
 
 class GlobalContrast(nn.Module):
-    """Centre each image and give it a Euclidean `length`. A constant image becomes zeros."""
+    """Apply global contrast normalisation (GCN): centre each image and scale it to norm `length`.
+
+    A constant image becomes zeros.
+    """
 
     def __init__(self, length: float) -> None:
         super().__init__()
@@ -50,7 +54,7 @@ class Standardise(nn.Module):
 
 
 class ZCA(nn.Module):
-    """Whiten: (x - mean) (covariance + bias I)^(-1/2)."""
+    """Apply ZCA whitening: (x - mean) (covariance + bias I)^(-1/2)."""
 
     mean: Tensor
     matrix: Tensor
@@ -86,10 +90,11 @@ class ZCA(nn.Module):
 
 
 class LocalContrast(nn.Module):
-    """LeCun's local contrast normalisation as the authors wrote it, on each channel.
+    """Apply LeCun's local contrast normalisation to each channel, as the authors' code does.
 
-    (x - G*x) / max(s, mean of s, threshold), where s = sqrt(G*x^2) and G is a Gaussian. Unlike
-    the textbook's, s is of the uncentred x, and the borders are padded with zeros.
+    The result is (x - G*x) / max(s, mean of s, threshold), where s = sqrt(G*x^2) and G is a
+    Gaussian. Unlike in the textbook version, s is computed from the uncentred x, and the borders
+    are padded with zeros.
     """
 
     def __init__(self, kernel_size: int, sigma: float, threshold: float) -> None:

@@ -1,4 +1,4 @@
-"""Which examples train and which validate. No run's seed has a say, so all runs share a split."""
+"""Split examples into training and validation sets. Every run gets the same split."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,7 @@ SEED = 322
 def hold_out(
     images: Images, valid: int, of: int, per_class: Sequence[int] | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Indices of the training and the validation examples, with every class on both sides."""
+    """Return the indices of the training and validation sets, with every class in both."""
     y, classes = images.y_train, len(images.classes)
     _require_each(y, images.classes, 2, "to train and to validate")
     held = np.zeros(len(y), bool)
@@ -31,13 +31,17 @@ def hold_out(
 def carve_test_set(
     x: np.ndarray, y: np.ndarray, classes: list[str], share: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Hold out a stratified test set, for data that comes without one."""
     _require_each(y, classes, 3, "to train, to validate and to test")
     test = _draw(y, np.bincount(y) * share, leave=2)
     return x[~test], y[~test], x[test], y[test]
 
 
 def at_most(indices: np.ndarray, count: int | None, y: np.ndarray | None = None) -> np.ndarray:
-    """`count` of `indices`. Given the labels, every class keeps its share, and at least one."""
+    """Choose up to `count` of `indices`.
+
+    If the labels `y` are given, every class keeps its share, and at least one example.
+    """
     if count is None or len(indices) <= count:
         return indices
     if y is None:
@@ -48,8 +52,13 @@ def at_most(indices: np.ndarray, count: int | None, y: np.ndarray | None = None)
 
 
 def _draw(y: np.ndarray, counts: np.ndarray, leave: int = 1) -> np.ndarray:
-    """A mask of `counts[c]` examples of each class c: at least one, but leaving `leave`."""
-    generator = np.random.RandomState(SEED)  # unlike Generator, its stream is frozen for good
+    """Return a mask of `counts[c]` random examples of each class c.
+
+    It takes at least one of each class, but always leaves `leave`.
+    """
+    generator = np.random.RandomState(
+        SEED
+    )  # unlike Generator, its stream is stable across versions
     drawn = np.zeros(len(y), bool)
     for label, count in enumerate(counts):
         members = generator.permutation(np.flatnonzero(y == label))

@@ -1,4 +1,4 @@
-"""The paper's update, and schedules, for any PyTorch model."""
+"""The paper's optimizer and learning rate schedules, for use with any PyTorch model."""
 
 from repro.optim.momentum import Momentum, max_norm_
 from repro.optim.schedules import (

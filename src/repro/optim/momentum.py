@@ -1,4 +1,4 @@
-"""Momentum with the rate inside the velocity, followed by the norm bound."""
+"""SGD with momentum as the paper's code applies it, followed by the max-norm constraint."""
 
 from collections.abc import Callable
 from typing import Any
@@ -12,10 +12,13 @@ from repro.kernels.update import can_fuse_update, fused_update
 
 
 class Momentum(torch.optim.Optimizer):
-    """v <- momentum * v - lr * lr_scale * gradient;  p <- p + v;  then `max_norm_` on weights.
+    """SGD with momentum, with the learning rate inside the velocity and a max-norm constraint.
 
-    `torch.optim.SGD` applies the rate outside the velocity, so it agrees only while the rate is
-    constant. Each setting may be given per parameter group. `max_norm` leaves vectors alone; keep
+    The update is `v = momentum * v - lr * lr_scale * gradient`, then `p = p + v`, then `max_norm_`.
+    `torch.optim.SGD` applies the learning rate outside the velocity, so the two agree only while
+    the learning rate is constant.
+
+    Each setting may be given per parameter group. `max_norm` skips one-dimensional parameters. Keep
     biases that have more axes in a group without it.
     """
 
@@ -60,15 +63,16 @@ def _update(
     parameter: Tensor,
     velocity: Tensor,
     grad: Tensor,
-    rate: float | Tensor,
+    lr: float | Tensor,
     momentum: float | Tensor,
     max_norm: float | None,
 ) -> None:
+    """Update one parameter in place, with plain PyTorch operations."""
     velocity.mul_(momentum)
-    if isinstance(rate, Tensor):  # as in a CUDA graph, where reading it would synchronise
-        velocity.addcmul_(grad, rate, value=-1)
+    if isinstance(lr, Tensor):  # as in a CUDA graph, where reading it would synchronise
+        velocity.addcmul_(grad, lr, value=-1)
     else:
-        velocity.sub_(grad, alpha=rate)
+        velocity.sub_(grad, alpha=lr)
     if velocity.is_cpu and velocity.dtype == torch.float32:
         # The velocity of a piece that never wins decays into slow denormals, and sticks there.
         torch.hardshrink(velocity, 1e-30, out=velocity)
@@ -79,6 +83,9 @@ def _update(
 
 @torch.no_grad()
 def max_norm_(weight: Tensor, bound: float) -> Tensor:
-    """Shrink, in place, each row or filter `weight[i]` whose Euclidean norm exceeds `bound`."""
+    """Apply the max-norm constraint in place, and return `weight`.
+
+    Each row or filter `weight[i]` whose Euclidean norm exceeds `bound` is scaled down to that norm.
+    """
     norm = torch.linalg.vector_norm(weight, dim=tuple(range(1, weight.dim())), keepdim=True)
     return weight.mul_(norm.clamp(max=bound) / norm.clamp(min=1e-7))

@@ -1,6 +1,7 @@
-"""Schedules: the value in force, as a function of a starting value and the position in training.
+"""Learning rate and momentum schedules.
 
-Epochs count from 1. Updates count from 0 and run on across epochs.
+Each maps an initial value, an epoch and an update to the value to use. Epochs count from 1. Updates
+count from 0 and keep counting across epochs.
 """
 
 import math
@@ -10,13 +11,15 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Constant:
+    """Keep the initial value."""
+
     def __call__(self, initial: float, epoch: int, update: int) -> float:
         return initial
 
 
 @dataclass(frozen=True)
 class StepDecay:
-    """Multiply the rate by `factor` after every `every` epochs."""
+    """Multiply the learning rate by `factor` after every `every` epochs."""
 
     every: int
     factor: float
@@ -31,9 +34,10 @@ class StepDecay:
 
 @dataclass(frozen=True)
 class Plateau:
-    """Multiply the rate by `factor` whenever `patience` epochs in a row bring no lower loss.
+    """Multiply the learning rate by `factor` after `patience` epochs without a lower loss.
 
-    `losses` has one for each epoch from the first on. Beyond its end the rate stays as it was.
+    `losses` holds one loss for each epoch from the first. After its end the learning rate stays as
+    it was.
     """
 
     patience: int
@@ -44,12 +48,12 @@ class Plateau:
             raise ValueError("patience must be at least 1, and factor must lie in (0, 1]")
 
     def __call__(self, initial: float, epoch: int, update: int, losses: Sequence[float]) -> float:
-        rate, lowest, waited = initial, math.inf, 0
+        lr, lowest, waited = initial, math.inf, 0
         for loss in losses[: epoch - 1]:
             lowest, waited = (loss, 0) if loss < lowest else (lowest, waited + 1)
             if waited == self.patience:
-                rate, waited = rate * self.factor, 0
-        return rate
+                lr, waited = lr * self.factor, 0
+        return lr
 
 
 @dataclass(frozen=True)
@@ -66,14 +70,17 @@ class _OverTime:
 
 
 class Exponential(_OverTime):
-    """The rate times exp(-k t). `ExponentialDecay(d)` is this with k = ln d for each update."""
+    """Multiply the learning rate by exp(-k t).
+
+    `ExponentialDecay(d)` is the same as this with k = ln d and `per="update"`.
+    """
 
     def __call__(self, initial: float, epoch: int, update: int) -> float:
         return initial * math.exp(-self._kt(epoch, update))
 
 
 class InverseTime(_OverTime):
-    """The rate over 1 + k t."""
+    """Divide the learning rate by 1 + k t."""
 
     def __call__(self, initial: float, epoch: int, update: int) -> float:
         return initial / (1 + self._kt(epoch, update))
@@ -81,9 +88,10 @@ class InverseTime(_OverTime):
 
 @dataclass(frozen=True)
 class Cosine:
-    """Half a cosine, a step an epoch, that after `epochs` stays at `factor` times the rate.
+    """Anneal the learning rate along half a cosine, with one step an epoch.
 
-    Over the first `warmup` updates the rate rises linearly to that curve.
+    After `epochs` it stays at `factor` times its initial value. Over the first `warmup` updates it
+    rises linearly to the curve.
     """
 
     epochs: int = 250
@@ -96,13 +104,13 @@ class Cosine:
 
     def __call__(self, initial: float, epoch: int, update: int) -> float:
         wave = (1 + math.cos(math.pi * _clip((epoch - 1) / self.epochs))) / 2
-        warmth = _clip((update + 1) / max(self.warmup, 1))
-        return initial * warmth * (self.factor + (1 - self.factor) * wave)
+        warmup = _clip((update + 1) / max(self.warmup, 1))
+        return initial * warmup * (self.factor + (1 - self.factor) * wave)
 
 
 @dataclass(frozen=True)
 class ExponentialDecay:
-    """Divide the rate by `factor` after every update, down to `floor`."""
+    """Divide the learning rate by `factor` after every update, down to `floor`."""
 
     factor: float
     floor: float = 0.0
@@ -117,9 +125,10 @@ class ExponentialDecay:
 
 @dataclass(frozen=True)
 class LinearDecay:
-    """Lower the rate once an epoch, to `factor` times its initial value at epoch `saturate`.
+    """Lower the learning rate linearly, to `factor` times its initial value at epoch `saturate`.
 
-    As in the authors' code, epoch `start` already runs one step below the initial rate.
+    It changes once an epoch. As in the authors' code, epoch `start` already runs one step below the
+    initial learning rate.
     """
 
     saturate: int

@@ -1,4 +1,4 @@
-"""Measurements of a network: once it is trained, or after each epoch of its first phase."""
+"""Probes, which measure a network after training or after each epoch of its first phase."""
 
 from repro.probes.averaging import Averaging
 from repro.probes.fit import CleanError

@@ -1,4 +1,4 @@
-"""How well the pass with halved weights stands in for an average over sub-networks."""
+"""Measure how well weight scaling at test time approximates an average over sub-networks."""
 
 import math
 from collections import defaultdict
@@ -14,10 +14,11 @@ from repro.probes.probe import Data, Probe, Values
 
 @dataclass(frozen=True)
 class Averaging(Probe):
-    """Averages of n sampled sub-networks, for each n of `counts`.
+    """Compare weight scaling with an average of n sampled sub-networks, for each n in `counts`.
 
-    Masks are drawn as in training, anew for each example. The largest n decides how many, and a
-    smaller n's figures are means over all the disjoint groups of that size.
+    Dropout masks are drawn as in training, anew for each example. The largest n sets how many are
+    drawn. The metrics for a smaller n are means over all the disjoint groups of that size.
+    `halved_error` is the error with weight scaling.
     """
 
     counts: Sequence[int] = (1, 5, 10, 50, 100, 500, 1000)
@@ -37,13 +38,15 @@ class Averaging(Probe):
         sums: dict[str, Tensor] = defaultdict(lambda: torch.zeros(len(counts), dtype=torch.double))
         mistakes = 0
         for x, y in part.batches():
-            halved = network.eval()(x).log_softmax(1)
-            mistakes += int((halved.argmax(1) != y).sum())
+            weight_scaled = network.eval()(x).log_softmax(1)
+            mistakes += int((weight_scaled.argmax(1) != y).sum())
             network.sampling()
             draws = torch.stack([network(x).log_softmax(1) for _ in range(counts[-1])])
             for index, n in enumerate(counts):
                 groups = draws[: len(draws) // n * n].unflatten(0, (-1, n))
-                for name, values in _compare(groups, halved, y).items():  # (groups, examples)
+                for name, values in _compare(
+                    groups, weight_scaled, y
+                ).items():  # (groups, examples)
                     sums[name][index] += values.float().mean(0).sum().item()
 
         series = {name: (total / len(part.indices)).tolist() for name, total in sums.items()}
@@ -53,7 +56,7 @@ class Averaging(Probe):
 
 
 def geometric_mean(log_probabilities: Tensor) -> Tensor:
-    """Renormalised, over the sub-networks of (..., sub-networks, examples, classes)."""
+    """Take the renormalised geometric mean over (..., sub-networks, examples, classes)."""
     return log_probabilities.mean(-3).log_softmax(-1)
 
 
@@ -62,16 +65,20 @@ def arithmetic_mean(log_probabilities: Tensor) -> Tensor:
 
 
 def divergence(log_p: Tensor, log_q: Tensor) -> Tensor:
-    """KL(p || q) in nats, summed over the classes."""
+    """Compute KL(p
+
+
+    q) in nats, summed over the classes.
+    """
     return (log_p.exp() * (log_p - log_q)).sum(-1)
 
 
-def _compare(groups: Tensor, halved: Tensor, labels: Tensor) -> dict[str, Tensor]:
+def _compare(groups: Tensor, weight_scaled: Tensor, labels: Tensor) -> dict[str, Tensor]:
     geometric, arithmetic = geometric_mean(groups), arithmetic_mean(groups)
     return {
         "error": geometric.argmax(-1) != labels,
-        "kl": divergence(halved, geometric),
-        "reverse_kl": divergence(geometric, halved),
+        "kl": divergence(weight_scaled, geometric),
+        "reverse_kl": divergence(geometric, weight_scaled),
         "arithmetic_error": arithmetic.argmax(-1) != labels,
-        "arithmetic_kl": divergence(halved, arithmetic),
+        "arithmetic_kl": divergence(weight_scaled, arithmetic),
     }

@@ -1,4 +1,4 @@
-"""How well the network fits its training examples when dropout is off."""
+"""Measure how well the network fits its training examples when dropout is off."""
 
 from dataclasses import dataclass
 
@@ -10,6 +10,8 @@ from repro.probes.probe import Data, Series, Values, Watcher
 
 @dataclass(frozen=True)
 class CleanError(Watcher):
+    """Track the training error without dropout, on the first `examples` or on all."""
+
     examples: int | None = None
 
     def observe(self, network: Network, data: Data, memory: dict[str, Tensor]) -> dict[str, float]:

@@ -1,4 +1,4 @@
-"""How much the gradient varies from one dropout mask to the next."""
+"""Measure how much the gradient varies from one dropout mask to the next."""
 
 from dataclasses import dataclass
 
@@ -12,10 +12,11 @@ from repro.probes.probe import Data, Watcher
 
 @dataclass(frozen=True)
 class GradientVariance(Watcher):
-    """Of one fixed batch's gradient on the first and on the output weights, over `masks` draws.
+    """Track the variance of one fixed batch's gradient over `masks` dropout masks.
 
-    `variance` is the usual one, averaged over the weights. `authors` is what their code took for
-    it: the square of the mean absolute deviation.
+    It is measured on the first layer's weights and on the output layer's. `variance` is the usual
+    variance, averaged over the weights. `authors` is what the authors' code computed in its place:
+    the square of the mean absolute deviation.
     """
 
     examples: int = 100

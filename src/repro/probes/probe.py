@@ -1,4 +1,4 @@
-"""What a probe is, and what it is given."""
+"""The base classes of probes, and the data that a probe is given."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ Series = dict[str, list[float | None]]  # with `epoch`; None where an epoch gave
 
 @dataclass(frozen=True)
 class Part:
-    """The training, validation or test examples, preprocessed, in an order that is fixed."""
+    """The preprocessed training, validation or test examples, in a fixed order."""
 
     examples: Examples
     indices: Tensor
@@ -37,7 +37,7 @@ class Data:
 
 
 class Probe:
-    """Measures the tested weights. It has its own copy of the network, in evaluation mode."""
+    """Measures the final network. It gets its own copy, in evaluation mode."""
 
     def measure(self, network: Network, data: Data) -> Values:
         raise NotImplementedError
@@ -45,19 +45,19 @@ class Probe:
 
 @dataclass(frozen=True)
 class Watcher:
-    """Measures such a copy before training, and after each epoch of the first phase."""
+    """Measures a copy of the network before training and after each epoch of the first phase."""
 
-    epochs: int | None = None  # the last to be watched
+    epochs: int | None = None  # the last epoch to measure
 
     def __post_init__(self) -> None:
         require_counts(self, "epochs", "examples", "masks")
 
     def observe(self, network: Network, data: Data, memory: dict[str, Tensor]) -> dict[str, float]:
-        """What is put in `memory` is there at the next epoch, even if the run is stopped."""
+        """Measure one epoch. `memory` is kept for the next, even if the run stops and resumes."""
         raise NotImplementedError
 
     def summarise(self, series: Series) -> Values:
-        """Values beyond the series themselves."""
+        """Compute summary values, which are stored beside the per-epoch series."""
         return {}
 
 
@@ -68,6 +68,7 @@ def require_counts(probe: object, *names: str) -> None:
 
 
 def hidden_outputs(network: Network, x: Tensor) -> dict[str, Tensor]:
+    """Run a batch through the network, and return each hidden layer's output by name."""
     outputs = {}
     for name, block in list(network.named_children())[:-1]:
         outputs[name] = x = block(x)

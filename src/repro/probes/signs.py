@@ -1,4 +1,4 @@
-"""How often hidden units sit at zero, and how often they cross it, as training goes on."""
+"""Track how often hidden units output zero, and how often they change sign, during training."""
 
 import statistics
 from dataclasses import dataclass
@@ -12,12 +12,12 @@ from repro.probes.probe import Data, Series, Values, Watcher, hidden_outputs
 
 @dataclass(frozen=True)
 class Saturation(Watcher):
-    """The share of hidden outputs that are exactly 0, without dropout."""
+    """Track the share of hidden outputs that are exactly 0, without dropout."""
 
     examples: int = 5000
 
     def observe(self, network: Network, data: Data, memory: dict[str, Tensor]) -> dict[str, float]:
-        counts: dict[str, Tensor] = {}  # zeros, and all
+        counts: dict[str, Tensor] = {}  # each layer's number of zeros and of outputs
         for x, _ in data.train.batches(self.examples):
             for name, h in hidden_outputs(network, x).items():
                 counts[name] = torch.tensor([int((h == 0).sum()), h.numel()]) + counts.get(name, 0)
@@ -30,10 +30,10 @@ class Saturation(Watcher):
 
 @dataclass(frozen=True)
 class SignChanges(Watcher):
-    """Among the first layer's (example, unit) pairs, between one epoch and the next.
+    """Track how many first-layer (example, unit) pairs change sign from one epoch to the next.
 
-    `down` is the share of the positive ones that stop being so, and `up` the share of the others
-    that become positive. Their means leave out the epochs before `start`.
+    `down` is the share of the positive pairs that stop being positive, and `up` is the share of the
+    others that become positive. Their means leave out the epochs before `start`.
     """
 
     examples: int = 5000
@@ -52,6 +52,6 @@ class SignChanges(Watcher):
     def summarise(self, series: Series) -> Values:
         means = {}
         for name in sorted(series.keys() & {"down", "up"}):
-            if rates := [rate for rate in series[name][self.start :] if rate is not None]:
-                means[f"mean_{name}"] = statistics.fmean(rates)
+            if shares := [share for share in series[name][self.start :] if share is not None]:
+                means[f"mean_{name}"] = statistics.fmean(shares)
         return means

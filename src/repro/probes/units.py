@@ -1,4 +1,4 @@
-"""What a trained network's units look like: their values, their filters, and which go unused."""
+"""Inspect a trained network's units: their outputs, their filters and their unused pieces."""
 
 from dataclasses import dataclass
 
@@ -14,7 +14,7 @@ NEAR_ZERO = 0.01  # standard deviations
 
 @dataclass(frozen=True)
 class Activations(Probe):
-    """The outputs of all hidden layers together, on the first training examples."""
+    """Take a histogram of all hidden layers' outputs, on the first training examples."""
 
     examples: int = 100
     bins: int = 100
@@ -44,7 +44,7 @@ class Activations(Probe):
 
 @dataclass(frozen=True)
 class Filters(Probe):
-    """The pieces of the first layer's first units, as pictures."""
+    """Record the weights of the first layer's first units, as a picture for each piece."""
 
     units: int = 5
 
@@ -58,14 +58,14 @@ class Filters(Probe):
             weight = weight.unflatten(1, data.train.first(1)[0].shape[1:])
         tiles = weight.unflatten(0, (-1, getattr(layer, "pieces", 1)))[: self.units]
         values: Values = {"tiles": tiles.double().round(decimals=5).tolist()}
-        # Noise gives 0, and strokes nearly 1.
+        # Neighbouring weights have a correlation of 0 in noise, and nearly 1 in pen strokes.
         neighbours = torch.stack([weight[..., 1:].flatten(), weight[..., :-1].flatten()])
         return values | {"smoothness": neighbours.corrcoef()[0, 1].item()}
 
 
 @dataclass(frozen=True)
 class UnusedFilters(Probe):
-    """The pieces that never equal their unit's maximum, which for rectifiers includes the 0."""
+    """Count the pieces that are never their unit's maximum. For rectifiers, the 0 competes too."""
 
     examples: int = 40_000
 
@@ -90,7 +90,7 @@ class UnusedFilters(Probe):
 
 
 def _winners(layer: Maxout | MaxoutConv2d, x: Tensor) -> Tensor:
-    """(units, pieces): whether each is the maximum for some example, at some position."""
+    """Return a (units, pieces) mask of the pieces that win for some example and position."""
     z = layer.affine(x)  # (batch, units, pieces, ...)
     top = z.amax(2, keepdim=True)
     wins = z == (top.relu() if layer.min_zero else top)

@@ -1,1 +1,1 @@
-"""From run folders to verdicts, tables, figures and one page. Never trains."""
+"""Turn run folders into verdicts, tables, figures and one HTML page. Nothing here trains."""

@@ -1,14 +1,15 @@
-"""An axis's label, scale and ticks, chosen for the values that are drawn on it."""
+"""Choose an axis's label, scale and ticks to suit the values drawn on it."""
 
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from repro.studies.figures import Axis
 
-NARROW = 3  # a logarithmic axis over a smaller ratio would have hardly a tick
+NARROW = 3  # values that span a smaller ratio get a linear axis, as a log one would lack ticks
 
 
 def label_axis(axes: Axes, which: str, spec: Axis, drawn: list[float | None]) -> None:
+    """Set up the "x" or "y" axis for the values in `drawn`."""
     axis, scale = getattr(axes, f"{which}axis"), 100 if spec.percent else 1
     values = [value for value in drawn if value is not None]
     axis.set_label_text(spec.label + " (%)" * spec.percent)

@@ -1,4 +1,4 @@
-"""Runs side by side: what differs between them, and their means over seeds."""
+"""Compare runs: find the settings that differ, and average the results over seeds."""
 
 import json
 from collections import Counter
@@ -10,7 +10,7 @@ from repro.report.statistics import Estimate, range_text
 from repro.runs.store import Run
 from repro.text import columns, percent
 
-# These have no part in a run's result.
+# These settings do not affect a run's result.
 _INCIDENTAL = (
     "name", "data_dir", "output_dir", "wandb.", "dataset.", "trainer.device", "trainer.threads",
     "trainer.fast", "trainer.score_test", "trainer.checkpoint_seconds",
@@ -22,12 +22,13 @@ def deciding_settings(run: Run) -> dict[str, Any]:
 
 
 def differing_keys(runs: Sequence[Run]) -> list[str]:
-    """The fewest keys that tell the runs apart, preferring those that were typed.
+    """Find the fewest config keys that tell the runs apart.
 
-    So runs of two experiments differ in `experiment`, not in each of the values that it selects.
+    Keys that the user typed are preferred. So runs of two experiments differ in `experiment`, and
+    not in each of the values that it selects.
     """
     settings = [deciding_settings(run) for run in runs]
-    typed = {word.lstrip("+~").split("=")[0] for run in runs for word in run.overrides}
+    typed = {override.lstrip("+~").split("=")[0] for run in runs for override in run.overrides}
     keys = {key: None for values in settings for key in values}
     chosen = []
     classes = [0] * len(runs)  # runs that the chosen keys cannot tell apart share a class
@@ -45,7 +46,7 @@ def differing_keys(runs: Sequence[Run]) -> list[str]:
 
 @dataclass(frozen=True)
 class Group:
-    """Runs that differ in their seed alone."""
+    """Runs that differ only in their seed."""
 
     values: dict[str, Any]
     runs: list[Run]
@@ -61,7 +62,10 @@ class Group:
 
 
 def group_over_seeds(runs: Iterable[tuple[Run, dict[str, Any]]]) -> list[Group]:
-    """Each run comes with the values that set it apart. The best on validation data come first."""
+    """Group runs that differ only in their seed, with the lowest validation error first.
+
+    Each run comes with the settings that set it apart from the others.
+    """
     groups: dict[str, Group] = {}
     for run, values in runs:
         shared = {key: value for key, value in values.items() if key != "seed"}
@@ -75,13 +79,14 @@ def group_over_seeds(runs: Iterable[tuple[Run, dict[str, Any]]]) -> list[Group]:
 
 
 def groups_text(groups: list[Group]) -> str:
+    """Format the groups' mean errors and their intervals as a text table."""
     keys = list({key: None for group in groups for key in group.values})
     rows = []
     for group in groups:
         valid, test = group.estimate("valid_error"), group.estimate("test_error")
-        figures = [percent(valid.mean), range_text(valid.interval), percent(test.mean)]
-        figures += [range_text(test.interval), str(max(valid.n, test.n)), group.left_out]
-        rows.append([*(group.values.get(key) for key in keys), *figures])
+        cells = [percent(valid.mean), range_text(valid.interval), percent(test.mean)]
+        cells += [range_text(test.interval), str(max(valid.n, test.n)), group.left_out]
+        rows.append([*(group.values.get(key) for key in keys), *cells])
     return columns([*keys, "valid", "95% interval", "test", "95% interval", "n", "left out"], rows)
 
 

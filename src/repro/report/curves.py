@@ -1,4 +1,4 @@
-"""The learning curves of a study that has no figures of its own."""
+"""Draw learning curves, for a study that defines no figures of its own."""
 
 from typing import Any
 
@@ -17,11 +17,11 @@ PARTS = ("train", "valid", "former_valid")
 
 @rc_context(STYLE)
 def learning_curves(findings: Findings, store: Store) -> Drawing | None:
-    """A panel for each phase and a line for each seed. None if nothing has been trained."""
+    """Draw a panel for each phase and a line for each seed. Returns None if nothing has trained."""
     points: list[tuple[Any, ...]] = []
     for arm in findings.plan.study.trained_arms:
-        for seed, samples in findings.samples.points(arm).items():
-            run = min(samples, key=lambda sample: sample.valid_error).run
+        for seed, results in findings.results.points(arm).items():
+            run = min(results, key=lambda result: result.valid_error).run
             try:
                 for row in run.folder.rows() if run else []:
                     errors = [row.get(f"{part}/error") for part in PARTS]

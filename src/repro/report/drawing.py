@@ -1,4 +1,4 @@
-"""A figure's look, and its files: PNG and PDF, with its numbers as CSV."""
+"""The style of the figures, and writing one as PNG and PDF with its numbers as CSV."""
 
 import io
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from repro.files import write_file
 from repro.report.formats import to_csv
 
-# Okabe and Ito's colours, which stay apart for the colour-blind.
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 MARKERS = "os^Dv<>"  # so that lines differ in more than colour
 GREY = "#888888"
@@ -34,23 +34,25 @@ STYLE: Any = {
 
 @dataclass(frozen=True)
 class Drawing:
+    """A drawn figure, with its caption and a table of the numbers that it shows."""
+
     name: str
     caption: str
     figure: Figure
     header: Sequence[str]
     rows: Sequence[Sequence[object]]
 
-    def write(self, folder: Path) -> bytes:
-        """Returns the PNG."""
+    def write(self, folder: Path) -> None:
+        """Write the figure as PDF and PNG, and its numbers as CSV."""
         write_file(folder / f"{self.name}.csv", to_csv(self.header, self.rows))
         for kind in ("pdf", "png"):
-            write_file(folder / f"{self.name}.{kind}", content := self.render(kind))
-        return content
+            write_file(folder / f"{self.name}.{kind}", self.render(kind))
 
     def render(self, kind: str) -> bytes:
-        """The content of a "png" or "pdf" file."""
+        """Return the content of a "png" or "pdf" file."""
         buffer = io.BytesIO()
+        undated = {"CreationDate": None}  # so that the same figure gives the same bytes
         with rc_context(STYLE):
-            self.figure.savefig(buffer, format=kind, dpi=160)
-        self.figure.set_layout_engine("none")  # half the work, and it is done
+            self.figure.savefig(buffer, format=kind, dpi=160, metadata=undated)
+        self.figure.set_layout_engine("none")  # the next format reuses this layout
         return buffer.getvalue()

@@ -1,4 +1,4 @@
-"""The data behind the page's run explorer and its plots of sweeps."""
+"""Collect the data for the page's run explorer and its plots of sweeps."""
 
 import base64
 import shlex
@@ -16,7 +16,7 @@ from repro.runs.store import Run, Store
 from repro.studies.sweep import saved_sweeps
 
 CURVES = ("valid/error", "train/error", "valid/loss", "train/loss", "former_valid/error", "lr")
-MOST_POINTS = 150  # of a curve; the run's folder keeps them all
+MOST_POINTS = 150  # a longer curve is thinned for the page
 
 
 def explorer_data(store: Store) -> dict[str, Any]:
@@ -36,12 +36,16 @@ def explorer_data(store: Store) -> dict[str, Any]:
 
 
 def repeat_command(run: Run) -> str:
-    """Into a new folder, since this one would say that the run is finished."""
+    """Build the command that trains a run again.
+
+    It writes to another output folder, because in this one the run is already finished.
+    """
     folder = Path(str(run.config.get("output_dir")), "runs", run.id)
     return shlex.join(["repro", "train", "--from", str(folder), "output_dir=repeat"])
 
 
 def _entry(run: Run, common: dict[str, Any], store: Store) -> dict[str, Any]:
+    """Describe one run for the page, with only the settings that differ from `common`."""
     result, settings = run.result, run.settings
     shared = {key: value for key, value in deciding_settings(run).items() if key != "seed"}
     entry = {
@@ -64,10 +68,10 @@ def _entry(run: Run, common: dict[str, Any], store: Store) -> dict[str, Any]:
     }
     try:
         entry |= _curves(rows := run.folder.rows())
-        entry["layers"] = _last_vitals(rows)
+        entry["layers"] = _last_layer_statistics(rows)
         probes = map(Measurement.read, sorted(run.folder.path.glob("probes/[!.]*.json")))
         entry["probes"] = [
-            (f"{probe.name}/{key}", _short(value))
+            (f"{probe.name}/{key}", _rounded(value))
             for probe in filter(None, probes)
             for key, value in probe.numbers.items()
         ]
@@ -88,24 +92,25 @@ def _curves(rows: list[Row]) -> dict[str, Any]:
         "reached": f"{rows[-1]['phase']}, epoch {rows[-1]['epoch']}",
         "epochs": [index + 1 for index in kept],
         "curves": {
-            name: [_short(rows[index].get(name)) for index in kept]
+            name: [_rounded(rows[index].get(name)) for index in kept]
             for name in CURVES
             if name in rows[0] or name in rows[-1]
         },
     }
 
 
-def _last_vitals(rows: list[Row]) -> dict[str, dict[str, float | None]]:
+def _last_layer_statistics(rows: list[Row]) -> dict[str, dict[str, float | None]]:
+    """Return each layer's statistics from the last epoch that recorded them."""
     layers: dict[str, dict[str, float | None]] = {}
     for row in reversed(rows):
         for key in row:
             if key.startswith("layers/"):
                 layer, _, name = key.removeprefix("layers/").partition("/")
-                layers.setdefault(layer, {})[name] = _short(row[key])
+                layers.setdefault(layer, {})[name] = _rounded(row[key])
         if layers:
             break
     return layers
 
 
-def _short(value: Any) -> float | None:
+def _rounded(value: Any) -> float | None:
     return float(f"{value:.4g}") if isinstance(value, int | float) else None

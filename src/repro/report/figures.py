@@ -1,4 +1,4 @@
-"""A study's figures: its panels laid out side by side, with one legend."""
+"""Draw a study's figures, each with its panels side by side and one legend."""
 
 import math
 from typing import Any
@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from repro.report import panels, pictures
 from repro.report.curves import learning_curves
 from repro.report.drawing import STYLE, Drawing
-from repro.report.samples import Samples
+from repro.report.trial_results import StudyResults
 from repro.report.verdicts import Findings
 from repro.runs.store import Store
 from repro.studies import figures as specs
@@ -25,25 +25,20 @@ DRAW: dict[str, Any] = {
 }
 
 
-def figure_names(findings: Findings) -> list[str]:
-    return list(findings.plan.study.figures) or [f"{findings.plan.name}_curves"]
-
-
-def draw(findings: Findings, store: Store) -> list[Drawing]:
-    """Those for which there are results."""
-    if figures := findings.plan.study.figures:
-        drawings = [_draw(name, spec, findings.samples) for name, spec in figures.items()]
+def draw(name: str, findings: Findings, store: Store) -> Drawing | None:
+    """Draw one of a study's figures. Returns None if it has no results yet."""
+    if spec := findings.plan.study.figures.get(name):
+        drawing = _draw(name, spec, findings.results)
     else:
-        drawings = [learning_curves(findings, store)]
-    drawn = [drawing for drawing in drawings if drawing]
-    for drawing in drawn if findings.plan.changes else ():  # a picture travels without its page
+        drawing = learning_curves(findings, store)
+    if drawing and findings.plan.changes:  # say so in the picture, which may be shared alone
         drawing.figure.suptitle(INDICATIVE, x=0.995, ha="right", fontsize=7)
-    return drawn
+    return drawing
 
 
 @rc_context(STYLE)
-def _draw(name: str, spec: specs.Figure, samples: Samples) -> Drawing | None:
-    if not any(sample.status == "completed" for sample in samples.all):
+def _draw(name: str, spec: specs.Figure, results: StudyResults) -> Drawing | None:
+    if not any(result.status == "completed" for result in results.all):
         return None
     count = len(spec.panels)
     columns = min(spec.columns or 3, count)
@@ -55,7 +50,7 @@ def _draw(name: str, spec: specs.Figure, samples: Samples) -> Drawing | None:
     for index, panel in enumerate(spec.panels):
         axes = figure.add_subplot(lines, columns, index + 1)
         axes.set_title(panel.title)
-        found = DRAW[panel.kind](axes, panel, samples)
+        found = DRAW[panel.kind](axes, panel, results)
         rows += [[panel.title or index + 1, *map(row.get, HEADER[1:])] for row in found]
         for handle, label in zip(*axes.get_legend_handles_labels(), strict=True):
             legend.setdefault(label, handle)

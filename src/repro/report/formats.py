@@ -1,4 +1,4 @@
-"""A table as Markdown, LaTeX or CSV. Whatever a cell holds stays text."""
+"""Format a table as Markdown, LaTeX or CSV, escaping the cells so that they stay plain text."""
 
 import csv
 import io
@@ -15,7 +15,7 @@ _LATEX = {
     "<": r"\textless{}",
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
-    "[": "{[}",  # after a line's end it would open an argument
+    "[": "{[}",  # after a line break, LaTeX would read it as the start of an argument
     "*": "{*}",
     "\n": " ",
 } | {character: "\\" + character for character in "&%$#_{}"}
@@ -42,7 +42,7 @@ class Table:
         return "\n\n".join([title, table, markdown_list(self.notes)]).rstrip() + "\n"
 
     def latex(self) -> str:
-        """Needs the booktabs package."""
+        """Format the table as LaTeX. The document needs the booktabs package."""
         header, *rows = (" & ".join(map(_latex, row)) + r" \\" for row in (self.header, *self.rows))
         caption = " ".join(map(_latex, [f"{self.title}.", *self.notes]))
         lines = [r"\begin{table}", r"\centering\footnotesize", rf"\caption{{{caption}}}"]
@@ -71,7 +71,7 @@ def to_csv(header: Sequence[object], rows: Sequence[Sequence[object]]) -> str:
 
 
 def _inert(cell: object) -> object:
-    """A spreadsheet takes text that starts with one of these for a formula."""
+    """Put a quote before text that a spreadsheet would otherwise run as a formula."""
     return f"'{cell}" if isinstance(cell, str) and re.match(r"\s*[=+\-@]|[\t\r]", cell) else cell
 
 

@@ -1,4 +1,4 @@
-"""Which test examples a run got wrong, from its predictions or from their published summary."""
+"""Read which test examples a run got wrong, from its predictions or their published summary."""
 
 import json
 import zipfile
@@ -22,7 +22,10 @@ class Misclassified:
 
     @classmethod
     def read(cls, run: Run) -> "Misclassified | None":
-        """None if the run was not scored, or kept neither file. Raises if its file is damaged."""
+        """Read a run's misclassified test examples.
+
+        Returns None if the run was not scored or kept neither file. Raises if its file is damaged.
+        """
         if (error := run.result.get("test_error")) is None:
             return None
         path = run.folder / (PREDICTIONS if (run.folder / PREDICTIONS).exists() else SUMMARY)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from statistics import NormalDist
 from typing import Any
 
-from repro.report.samples import Samples, TrialResult
 from repro.report.statistics import Range
+from repro.report.trial_results import StudyResults, TrialResult
 from repro.studies.claims import Claim
 
 ERRORS = ("test_error", "valid_error")
@@ -16,7 +16,7 @@ BISECTIONS = 50
 
 @dataclass(frozen=True)
 class PairedDifference:
-    """The first run's test error less the second's, on the same test examples."""
+    """The first run's test error minus the second's, on the same test examples."""
 
     first: TrialResult
     second: TrialResult
@@ -26,9 +26,9 @@ class PairedDifference:
 
     @classmethod
     def of(cls, first: TrialResult, second: TrialResult) -> "PairedDifference | None":
-        """None unless these are two runs whose mistakes on one test set are known."""
+        """Compare two runs. Returns None unless both have known mistakes on the same test set."""
         a, b = first.misclassified, second.misclassified
-        if not (a and b) or a.test_set != b.test_set or first.slot.ids == second.slot.ids:
+        if not (a and b) or a.test_set != b.test_set or first.trial.ids == second.trial.ids:
             return None
         return cls(
             first, second, a.examples, len(a.indices - b.indices), len(b.indices - a.indices)
@@ -43,10 +43,10 @@ class PairedDifference:
         return tango_interval(self.only_first_wrong, self.only_second_wrong, self.examples)
 
     def summary(self) -> dict[str, Any]:
-        """An entry of a claim's `paired_test_error` in claims.json."""
+        """Return an entry of a claim's `paired_test_error` in claims.json."""
         return {
-            "seed": self.first.slot.seed,
-            "runs": [sample.run.id for sample in (self.first, self.second) if sample.run],
+            "seed": self.first.trial.seed,
+            "runs": [result.run.id for result in (self.first, self.second) if result.run],
             "examples": self.examples,
             "only_first_wrong": self.only_first_wrong,
             "only_second_wrong": self.only_second_wrong,
@@ -56,20 +56,21 @@ class PairedDifference:
         }
 
 
-def paired_differences(claim: Claim, samples: Samples) -> list[PairedDifference]:
-    """One for each seed, if the claim compares the validation or test errors of two runs."""
+def paired_differences(claim: Claim, results: StudyResults) -> list[PairedDifference]:
+    """Compare the two runs of each seed, if the claim is about their validation or test errors."""
     other = claim.other
     if other is None or any(
-        pick.measure not in ERRORS or pick.share_under is not None for pick in (claim, other)
+        reference.measure not in ERRORS or reference.share_under is not None
+        for reference in (claim, other)
     ):
         return []
-    first, second = (samples.chosen(pick.arm, pick.at) for pick in (claim, other))
+    first, second = (results.chosen(reference.arm, reference.at) for reference in (claim, other))
     pairs = [PairedDifference.of(first[seed], second[seed]) for seed in first if seed in second]
     return [pair for pair in pairs if pair]
 
 
 def tango_interval(only_first: int, only_second: int, pairs: int) -> Range:
-    """The 95% score interval for a difference of paired proportions, from the discordant counts.
+    """Compute the 95% score interval for a difference of paired proportions.
 
     The method is Tango's (Statistics in Medicine 17, 1998). Unlike the Wald interval it keeps its
     coverage when few pairs disagree, and it excludes 0 just when McNemar's test rejects.

@@ -1,4 +1,4 @@
-"""Panels with axes: lines with a band over seeds, and dots. Each returns the numbers it drew."""
+"""Draw line and dot panels. Each function returns the numbers that it drew, for the CSV file."""
 
 import itertools
 import statistics
@@ -10,19 +10,20 @@ from matplotlib.axes import Axes
 from repro.config.schema import is_number
 from repro.report.axis import label_axis
 from repro.report.drawing import COLOURS, GREY, MARKERS
-from repro.report.samples import Samples, TrialResult
+from repro.report.trial_results import StudyResults, TrialResult
 from repro.studies.figures import Dots, Line, Lines
 
 PAPER = "The paper"
-MOST_MARKED = 16  # points on a line
+MOST_MARKED = 16  # a line with more points than this gets no markers
 FAINT = 0.35
 
 Rows = list[dict[str, Any]]
-Curve = list[tuple[float | None, float]]  # an x of None makes it a level line
+Curve = list[tuple[float | None, float]]  # an x of None makes it a horizontal line
 
 
-def draw_lines(axes: Axes, panel: Lines, samples: Samples) -> Rows:
-    study, rows = samples.plan.study, []
+def draw_lines(axes: Axes, panel: Lines, results: StudyResults) -> Rows:
+    """Draw each line as its mean over seeds, in a band from the lowest seed to the highest."""
+    study, rows = results.plan.study, []
     for line in panel.lines or [Line(arm=arm) for arm in study.trained_arms]:
         label = study.arms[line.arm].label if line.label is None else line.label
         index = list(study.arms).index(line.arm) if line.colour is None else line.colour
@@ -30,13 +31,13 @@ def draw_lines(axes: Axes, panel: Lines, samples: Samples) -> Rows:
         if line.paper:
             rows += _draw_paper(axes, line, label, index)
         if not y.endswith("/*"):
-            rows += _draw_line(axes, _curves(line, x, y, samples), line, label, index)
+            rows += _draw_line(axes, _curves(line, x, y, results), line, label, index)
             continue
-        some = list(samples.chosen(line.arm, line.at).values())[:1]
-        for number, key in enumerate(k for s in some for k in s.values if k.startswith(y[:-1])):
+        some = list(results.chosen(line.arm, line.at).values())[:1]
+        for number, key in enumerate(k for r in some for k in r.values if k.startswith(y[:-1])):
             name = key.removeprefix(y[:-1]) if line.label is None else line.label
             shade = number if line.colour is None else line.colour
-            drawn = _draw_line(axes, _curves(line, x, key, samples), line, name, shade)
+            drawn = _draw_line(axes, _curves(line, x, key, results), line, name, shade)
             rows += [row | {"series": key} for row in drawn]
     if not any(row.get("n") for row in rows):
         return []
@@ -45,15 +46,19 @@ def draw_lines(axes: Axes, panel: Lines, samples: Samples) -> Rows:
     return rows
 
 
-def _curves(line: Line, x: str, y: str, samples: Samples) -> list[Curve]:
-    """One for each seed: a series of its chosen point, or else a number across its points."""
-    chosen = samples.chosen(line.arm, line.at)
+def _curves(line: Line, x: str, y: str, results: StudyResults) -> list[Curve]:
+    """Return a curve for each seed.
+
+    If `y` is a series, the curve is that of the seed's chosen setting. If it is a single number,
+    the curve runs across the arm's settings.
+    """
+    chosen = results.chosen(line.arm, line.at)
     seeds = list(chosen)
     if line.seeds == "best":
         seeds.sort(key=lambda seed: chosen[seed].valid_error)
     curves = []
     for seed in seeds if line.seeds == "all" else seeds[:1]:
-        pairs = _pairs(chosen[seed], samples.points(line.arm, line.at)[seed], x, y)
+        pairs = _pairs(chosen[seed], results.points(line.arm, line.at)[seed], x, y)
         if line.lowest_so_far:
             lows = itertools.accumulate((value for _, value in pairs), _lower)
             pairs = [(at, low) for (at, _), low in zip(pairs, lows, strict=True)]
@@ -99,7 +104,7 @@ def _draw_line(axes: Axes, curves: list[Curve], line: Line, label: str, index: i
 
 
 def _draw_paper(axes: Axes, line: Line, label: str, index: int | str) -> Rows:
-    """Broad and faint, behind ours."""
+    """Draw the paper's values as a broad, faint line behind ours."""
     assert line.paper is not None
     xs, ys = [x * line.paper.x_scale for x in line.paper.x], line.paper.y
     look: Any = {"alpha": FAINT, "linewidth": 3.5, "zorder": 1}
@@ -115,16 +120,17 @@ def _draw_paper(axes: Axes, line: Line, label: str, index: int | str) -> Rows:
     ]
 
 
-def draw_dots(axes: Axes, panel: Dots, samples: Samples) -> Rows:
+def draw_dots(axes: Axes, panel: Dots, results: StudyResults) -> Rows:
+    """Draw a row for each metric, with every seed's value, their mean and the paper's value."""
     rows: Rows = []
     for place, dot in enumerate(panel.dots):
-        colour = _colour(list(samples.plan.study.arms).index(dot.arm))
+        colour = _colour(list(results.plan.study.arms).index(dot.arm))
         if dot.paper is not None:
             look: Any = {"color": GREY, "markeredgewidth": 4, "alpha": 2 * FAINT}
             axes.plot(dot.paper, place, "|", markersize=20, **look)
             axes.plot([], [], "|", markersize=8, label=PAPER, **look)
             rows.append({"series": f"{dot.label} (paper)", "x": dot.paper})
-        if values := list(filter(is_number, samples.values(dot).values())):
+        if values := list(filter(is_number, results.values(dot).values())):
             mean, low, high = statistics.fmean(values), min(values), max(values)
             axes.plot(values, [place] * len(values), ".-", color=colour, alpha=0.6)
             axes.plot(mean, place, "o", color=colour)

@@ -1,4 +1,4 @@
-"""Panels that show one seed: a layer's filters, or a plane. Each returns the numbers it drew."""
+"""Draw one seed's filters or its 2-D field. Each function returns the numbers that it drew."""
 
 from typing import Any
 
@@ -8,15 +8,18 @@ from matplotlib.colors import LinearSegmentedColormap
 
 from repro.report.drawing import COLOURS, MARKERS
 from repro.report.panels import Rows
-from repro.report.samples import Samples
+from repro.report.trial_results import StudyResults
 from repro.studies.figures import Picture
 
 SIDES = LinearSegmentedColormap.from_list("sides", ["#b3d5e8", "#ffffff", "#f3cfb3"])
 
 
-def draw_tiles(axes: Axes, panel: Picture, samples: Samples) -> Rows:
-    """A row for each unit and a column for each piece, each at full contrast, with 0 mid-grey."""
-    if not (values := _values(axes, panel, samples)):
+def draw_tiles(axes: Axes, panel: Picture, results: StudyResults) -> Rows:
+    """Draw a layer's filters, with a row for each unit and a column for each piece.
+
+    Each tile is scaled to full contrast, with a weight of 0 as mid-grey.
+    """
+    if not (values := _values(axes, panel, results)):
         return []
     tiles = np.array(values[panel.measure], float)  # (units, pieces, channels, height, width)
     units, pieces, channels, height, width = tiles.shape
@@ -34,9 +37,13 @@ def draw_tiles(axes: Axes, panel: Picture, samples: Samples) -> Rows:
     ]
 
 
-def draw_plane(axes: Axes, panel: Picture, samples: Samples) -> Rows:
-    """With `points` the field is a class's probability, and without them a height."""
-    if not (values := _values(axes, panel, samples)):
+def draw_plane(axes: Axes, panel: Picture, results: StudyResults) -> Rows:
+    """Draw a function on the plane, with any data points or optimizer paths on top.
+
+    If the result has `points`, the function is a class's probability. Otherwise it is a loss, and
+    is drawn as contours.
+    """
+    if not (values := _values(axes, panel, results)):
         return []
     field, reach = np.array(values[panel.measure], float), values["reach"]
     side = np.linspace(-reach, reach, len(field)).round(4)
@@ -66,7 +73,7 @@ def draw_plane(axes: Axes, panel: Picture, samples: Samples) -> Rows:
         axes.plot(*np.array(path, float).T, markevery=[-1], markersize=5, label=name, **look)
         rows += [{"series": name, "x": x, "y": y, "n": step} for step, (x, y) in enumerate(path)]
     low, high = np.full(2, -reach), np.full(2, reach)
-    if paths:  # close in on them
+    if paths:  # zoom in on the paths
         steps = np.nan_to_num(np.array([step for path in paths.values() for step in path], float))
         low, high = (steps.min(0) - 0.3).clip(low, high), (steps.max(0) + 0.3).clip(low, high)
     axes.set(xlabel="x₁", ylabel="x₂", aspect="equal")
@@ -74,10 +81,11 @@ def draw_plane(axes: Axes, panel: Picture, samples: Samples) -> Rows:
     return rows
 
 
-def _values(axes: Axes, panel: Picture, samples: Samples) -> dict[str, Any]:
+def _values(axes: Axes, panel: Picture, results: StudyResults) -> dict[str, Any]:
+    """Return the values of the panel's trial. If it has none, hide the panel."""
     axes.grid(False)
-    sample = samples.chosen(panel.arm, panel.at).get(panel.seed)
-    if sample and isinstance(sample.values.get(panel.measure), list):
-        return sample.values
+    result = results.chosen(panel.arm, panel.at).get(panel.seed)
+    if result and isinstance(result.values.get(panel.measure), list):
+        return result.values
     axes.set_visible(False)
     return {}

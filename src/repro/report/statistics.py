@@ -1,4 +1,4 @@
-"""Means and 95% intervals over seeds."""
+"""Means and 95% confidence intervals over seeds."""
 
 import math
 import statistics
@@ -12,10 +12,12 @@ Range = tuple[float, float]
 
 @dataclass(frozen=True)
 class Estimate:
+    """A mean of `n` values, with Student's t intervals if there are at least two."""
+
     n: int
     mean: float | None = None
-    interval: Range | None = None  # of the mean
-    single_run: Range | None = None  # where one more run would fall
+    interval: Range | None = None  # the confidence interval of the mean
+    single_run: Range | None = None  # the prediction interval for one more run
 
     @classmethod
     def of(cls, values: Sequence[float]) -> "Estimate":
@@ -27,7 +29,7 @@ class Estimate:
 
     @classmethod
     def of_difference(cls, first: Sequence[float], second: Sequence[float]) -> "Estimate":
-        """Welch's, of the first mean less the second."""
+        """Estimate the first mean minus the second, with Welch's interval."""
         if (n := min(len(first), len(second))) == 0:
             return cls(0)
         mean = statistics.fmean(first) - statistics.fmean(second)
@@ -48,7 +50,7 @@ def t_quantile(degrees: float) -> float:
 
 
 def tolerance(error: float, test_examples: int) -> float:
-    """How far a test set of this size alone can move an error: 1.96 binomial standard errors."""
+    """Return the sampling noise of an error on this test set: 1.96 binomial standard errors."""
     return 1.96 * math.sqrt(error * (1 - error) / test_examples)
 
 

@@ -1,25 +1,25 @@
-"""The paper's tables with our rows in them, and the scoreboard of all claims."""
+"""Build the paper's tables with our rows added, and the scoreboard of all claims."""
 
 from typing import Any
 
 from repro.config.schema import is_number
 from repro.report.formats import Table
-from repro.report.samples import Samples, TrialResult
 from repro.report.statistics import Estimate, range_text, value_text
+from repro.report.trial_results import StudyResults, TrialResult
 from repro.report.verdicts import Findings, Judgement
 from repro.studies.spec import Column, Study, TableRow
 from repro.text import percent
 
 OURS = ("Paper", "Ours", "95% interval", "n", "Verdict")
 PAIRED_NOTE = (
-    "A difference is the first run's test error less the second's, on the same test examples. Its "
+    "A difference is the first run's test error minus the second's, on the same test examples. Its "
     "interval is Tango's score interval for paired proportions. It covers the choice of test "
     "examples and not that of seeds, so it compares these two trained nets and decides no verdict."
 )
 
 
 def tables_of(findings: Findings) -> dict[str, Table]:
-    """By the name of their files."""
+    """Build a study's tables, keyed by their file names."""
     name = findings.plan.name
     arms = {f"{name}_arms": arms_table(findings)} if findings.plan.study.columns else {}
     paired = paired_table(findings)
@@ -27,7 +27,7 @@ def tables_of(findings: Findings) -> dict[str, Table]:
 
 
 def study_table(findings: Findings) -> Table:
-    """A study without a table of its own gets a row for each claim."""
+    """Build a study's main table. If the study defines none, it has a row for each claim."""
     study, judgements = findings.plan.study, {j.claim.id: j for j in findings.judgements}
     rows, exact = [], []
     for row in study.table or [TableRow(method=c.text, claim=c.id) for c in study.claims]:
@@ -51,22 +51,23 @@ def study_table(findings: Findings) -> Table:
 
 
 def arms_table(findings: Findings) -> Table:
+    """Build the table that has a row for each trained arm, with the study's `columns`."""
     study = findings.plan.study
     header, rows, exact = ["Model", *(column.label for column in study.columns)], [], []
     for name, arm in study.trained_arms.items():
-        summaries = [_summarise(column, name, findings.samples) for column in study.columns]
+        summaries = [_summarise(column, name, findings.results) for column in study.columns]
         rows.append([arm.label, *(text for _, text in summaries)])
         exact.append([arm.label, *(value for value, _ in summaries)])
-    notes = ["In brackets are 95% intervals over seeds."] * ("(" in str([row[1:] for row in rows]))
+    notes = ["Brackets give 95% intervals over seeds."] * ("(" in str([row[1:] for row in rows]))
     return Table(f"{study.title}, model by model", header, rows, notes, [header, *exact])
 
 
 def paired_table(findings: Findings) -> Table | None:
-    """A row for each pair of runs that a claim compares. None if there is no such pair."""
+    """Build a table of the pairs of runs that the claims compare, or None if there are none."""
     study, rows, exact = findings.plan.study, [], []
     for pair in (pair for judged in findings.judgements for pair in judged.paired):
-        models = [_model(sample, study) for sample in (pair.first, pair.second)]
-        counts = pair.first.slot.seed, pair.only_first_wrong, pair.only_second_wrong
+        models = [_model(result, study) for result in (pair.first, pair.second)]
+        counts = pair.first.trial.seed, pair.only_first_wrong, pair.only_second_wrong
         row = [*models, *map(str, counts), percent(pair.difference), range_text(pair.interval)]
         if row not in rows:  # two claims may compare the same runs
             rows.append(row)
@@ -80,10 +81,10 @@ def paired_table(findings: Findings) -> Table | None:
     return Table(f"{study.title}, run against run", header, rows, [PAIRED_NOTE], exact)
 
 
-def _model(sample: TrialResult, study: Study) -> str:
-    """The arm's label, and which of its points this is if it varies a setting."""
-    arm = study.arms[sample.slot.arm]
-    return f"{arm.label} at {sample.at}" if arm.vary else arm.label
+def _model(result: TrialResult, study: Study) -> str:
+    """Return the arm's label, with the trial's setting if the arm varies one."""
+    arm = study.arms[result.trial.arm]
+    return f"{arm.label} at {result.at}" if arm.vary else arm.label
 
 
 def scoreboard(studies: list[Findings]) -> Table:
@@ -92,12 +93,12 @@ def scoreboard(studies: list[Findings]) -> Table:
     return Table("Claims", ("Id", "Claim", *OURS), rows)
 
 
-def _summarise(column: Column, arm: str, samples: Samples) -> tuple[Any, str]:
-    """A cell's value, and its text."""
+def _summarise(column: Column, arm: str, results: StudyResults) -> tuple[Any, str]:
+    """Return a cell's exact value and its text."""
     if column.measure is None:
         return column.paper.get(arm), value_text(column.paper.get(arm), column.unit)
-    chosen = sorted(samples.chosen(arm).values(), key=lambda sample: sample.valid_error)
-    values = [v for sample in chosen if (v := sample.values.get(column.measure)) is not None]
+    chosen = sorted(results.chosen(arm).values(), key=lambda result: result.valid_error)
+    values = [v for result in chosen if (v := result.values.get(column.measure)) is not None]
     values = values[:1] if column.seeds == "best" else values
     if not values or not is_number(values[0]):
         return (text := values[0] if values and isinstance(values[0], str) else ""), text

@@ -1,4 +1,4 @@
-"""Judging a study's claims by the rules of docs/reproducing.md."""
+"""Judge a study's claims by the rules of docs/reproducing.md."""
 
 import math
 import statistics
@@ -9,23 +9,27 @@ from typing import Any
 from repro.config.schema import is_number
 from repro.errors import suggest
 from repro.report.paired import PairedDifference, paired_differences
-from repro.report.samples import Samples
 from repro.report.statistics import Estimate, Range, range_text, tolerance, value_text
+from repro.report.trial_results import StudyResults
 from repro.runs.store import Store
 from repro.studies.claims import Claim
 from repro.studies.plan import Plan
 
-SHARE, RATIO, EQUAL = 0.10, 1.5, (0.8, 1.25)  # the bands about the paper's value
+# The named bands: the paper's value plus or minus SHARE, the paper's value times or over RATIO,
+# and the ratios at which two values count as equal.
+SHARE, RATIO, EQUAL = 0.10, 1.5, (0.8, 1.25)
 
 
 @dataclass(frozen=True)
 class Judgement:
+    """The verdict on one claim, with our estimate and the remarks that explain it."""
+
     claim: Claim
     study: str
     ours: Estimate
     verdict: str
     remarks: list[str]
-    paired: list[PairedDifference] = field(default_factory=list)  # no verdict rests on these
+    paired: list[PairedDifference] = field(default_factory=list)  # these never affect the verdict
 
     @property
     def allowed(self) -> Range:
@@ -33,14 +37,14 @@ class Judgement:
 
     @property
     def texts(self) -> list[str]:
-        """The paper's value, ours and its interval, for people."""
+        """The paper's value, our value and our interval, formatted for display."""
         values = [
             value_text(value, self.claim.unit) for value in (self.claim.paper, self.ours.mean)
         ]
         return [*values, range_text(self.ours.interval, self.claim.unit)]
 
     def summary(self) -> dict[str, Any]:
-        """A row of claims.json."""
+        """Return this claim's row of claims.json."""
         paired = [pair.summary() for pair in self.paired]
         return {
             "id": self.claim.id,
@@ -55,41 +59,45 @@ class Judgement:
 
 @dataclass(frozen=True)
 class Findings:
-    """A plan, with what has come of it so far."""
+    """A study's plan, with its results and verdicts so far."""
 
     plan: Plan
-    samples: Samples
+    results: StudyResults
     judgements: list[Judgement]
 
     @classmethod
     def of(cls, plan: Plan, store: Store) -> "Findings":
-        samples = Samples.read(plan, store)
-        return cls(plan, samples, [judge(claim, samples) for claim in plan.study.claims])
+        results = StudyResults.read(plan, store)
+        return cls(plan, results, [judge(claim, results) for claim in plan.study.claims])
 
     @property
     def notes(self) -> list[str]:
         notes = [note for note in (self.plan.study.about, *self.plan.notes) if note]
         if self.plan.changes:
             notes.append(f"Not the study's own recipe: {', '.join(self.plan.changes)}.")
-        runs = {s.run.id: s.run for s in self.samples.all if s.run and s.run.result}
+        runs = {r.run.id: r.run for r in self.results.all if r.run and r.run.result}
         if precisions := Counter(run.config["trainer"]["precision"] for run in runs.values()):
             counts = ", ".join(f"{count} in {name}" for name, count in sorted(precisions.items()))
             notes.append(f"Runs: {counts}.")
-        if inexact := sum(sample.inexact_replay for sample in self.samples.all):
-            notes.append(f"{inexact} run(s) were watched in a replay that was not bit for bit.")
+        if inexact := sum(result.inexact_replay for result in self.results.all):
+            notes.append(
+                f"{inexact} run(s) were probed by retraining, which was not bit-identical."
+            )
         return notes
 
 
-def judge(claim: Claim, samples: Samples) -> Judgement:
-    plan, ours = samples.plan, _estimate(claim, samples)
-    seeds = [samples.points(pick.arm, pick.at) for pick in (claim, claim.other) if pick]
+def judge(claim: Claim, results: StudyResults) -> Judgement:
+    """Compare our estimate with what the claim allows, and give a verdict."""
+    plan, ours = results.plan, _estimate(claim, results)
+    references = filter(None, (claim, claim.other))
+    seeds = [results.points(reference.arm, reference.at) for reference in references]
     wanted = max(plan.study.seeds, len(seeds[0]))
-    involved = {id(s): s for by_seed in seeds for points in by_seed.values() for s in points}
-    lost = Counter(s.status for s in involved.values() if s.status in ("diverged", "failed"))
+    involved = {id(r): r for by_seed in seeds for points in by_seed.values() for r in points}
+    lost = Counter(r.status for r in involved.values() if r.status in ("diverged", "failed"))
     remarks = [f"{count} run(s) {status}." for status, count in sorted(lost.items())]
     if ours.mean is None:
         verdict = "not_run" if not lost else "indicative" if plan.changes else "inconclusive"
-        return Judgement(claim, plan.name, ours, verdict, remarks + _unmeasured(claim, samples))
+        return Judgement(claim, plan.name, ours, verdict, remarks + _unmeasured(claim, results))
 
     holds, where = _locate(claim, ours.interval or (ours.mean, ours.mean))
     subject = "interval" if ours.interval else "one run"
@@ -105,19 +113,20 @@ def judge(claim: Claim, samples: Samples) -> Judgement:
         verdict = "inconclusive"
     else:
         verdict = "reproduced" if holds else "not_reproduced"
-    return Judgement(claim, plan.name, ours, verdict, remarks, paired_differences(claim, samples))
+    return Judgement(claim, plan.name, ours, verdict, remarks, paired_differences(claim, results))
 
 
-def _estimate(claim: Claim, samples: Samples) -> Estimate:
-    own = samples.values(claim)
+def _estimate(claim: Claim, results: StudyResults) -> Estimate:
+    """Estimate the claim's value over seeds: one metric, or a ratio or difference of two."""
+    own = results.values(claim)
     if claim.other is None:
         return Estimate.of(list(_means(own).values()))
-    other = samples.values(claim.other)
+    other = results.values(claim.other)
     if claim.kind == "band":
         ratios = {seed: _ratio(own[seed], other[seed]) for seed in own if seed in other}
         return Estimate.of(list(_means(ratios).values()))
 
-    first, second, arms = _means(own), _means(other), samples.plan.study.arms
+    first, second, arms = _means(own), _means(other), results.plan.study.arms
     same_runs = (claim.arm, claim.at) == (claim.other.arm, claim.other.at)
     if same_runs or (arms[claim.arm].draw and arms[claim.arm].draw == arms[claim.other.arm].draw):
         return Estimate.of([first[seed] - second[seed] for seed in first if seed in second])
@@ -125,21 +134,21 @@ def _estimate(claim: Claim, samples: Samples) -> Estimate:
 
 
 def _means(by_seed: dict[int, Any]) -> dict[int, float]:
-    """A series counts as its mean."""
+    """Reduce each seed's value to one number, taking the mean of a series."""
     series = {seed: v if isinstance(v, list) else [v] for seed, v in by_seed.items()}
     numbers = {seed: list(filter(is_number, values)) for seed, values in series.items()}
     return {seed: statistics.fmean(values) for seed, values in numbers.items() if values}
 
 
 def _ratio(above: Any, below: Any) -> Any:
-    """Of two series, point by point."""
+    """Divide two numbers, or two series point by point."""
     if isinstance(above, list) and isinstance(below, list):
         return [_ratio(a, b) for a, b in zip(above, below, strict=False)]
     return above / below if is_number(above) and is_number(below) and below else None
 
 
 def _allowed(claim: Claim) -> Range:
-    """Where ours must lie."""
+    """Return the range in which our value must lie for the claim to hold."""
     paper = claim.paper or 0
     if claim.kind == "number":
         assert claim.test_examples is not None
@@ -156,7 +165,10 @@ def _allowed(claim: Claim) -> Range:
 
 
 def _locate(claim: Claim, interval: Range) -> tuple[bool | None, str]:
-    """Whether the claim holds, None if the interval straddles; and that in words."""
+    """Return whether the claim holds, and a phrase that says where the interval lies.
+
+    The first value is None if the interval lies partly inside the allowed range and partly outside.
+    """
     (low, high), (least, most) = interval, _allowed(claim)
     strict = claim.kind in ("rival", "less")
     inside = least <= low and (high < most if strict else high <= most)
@@ -189,11 +201,12 @@ def _against_the_paper(claim: Claim, ours: Estimate) -> list[str]:
     return remarks
 
 
-def _unmeasured(claim: Claim, samples: Samples) -> list[str]:
-    """For a measure that finished runs do not have, such as a misspelt one."""
+def _unmeasured(claim: Claim, results: StudyResults) -> list[str]:
+    """Explain any metric that the finished runs lack, which is usually a misspelt one."""
     return [
-        f"'{pick.arm}' has no value for '{pick.measure}'. {suggest(pick.measure, sample.values)}"
-        for pick in filter(None, (claim, claim.other))
-        for sample in list(samples.chosen(pick.arm, pick.at).values())[:1]
-        if sample.status == "completed" and pick.measure not in sample.values
+        f"'{reference.arm}' has no value for '{reference.measure}'. "
+        + suggest(reference.measure, result.values)
+        for reference in filter(None, (claim, claim.other))
+        for result in list(results.chosen(reference.arm, reference.at).values())[:1]
+        if result.status == "completed" and reference.measure not in result.values
     ]

@@ -1,4 +1,4 @@
-"""A saved workspace and a report in W&B, over the names that the mirror logs."""
+"""Build a W&B workspace and report from the metrics that `WandbLogger` logs."""
 
 import wandb
 import wandb_workspaces.reports.v2 as wr
@@ -14,16 +14,16 @@ from repro.tracking.wandb_logger import AXIS
 
 TITLE = "Maxout Networks, reproduced"
 CURVES = ("valid/error", "train/error", "valid/loss", "train/loss", "former_valid/error")
-RATES = ("lr", "momentum", "train/images_per_second")
+OPTIMIZER_AND_SPEED = ("lr", "momentum", "train/images_per_second")
 
 
 def build_workspace(entity: str, project: str) -> ws.Workspace:
-    """Runs are grouped by study and then by arm, so each curve is an arm's mean over seeds."""
+    """Build a workspace grouped by study and arm, so each curve is an arm's mean over seeds."""
     sections = {
         "Results": _results(),
         "Verdicts": _verdicts(),
         "Learning curves": _curves(CURVES),
-        "Rates and speed": _curves(RATES),
+        "Learning rate and speed": _curves(OPTIMIZER_AND_SPEED),
     }
     return ws.Workspace(
         entity=entity,
@@ -55,7 +55,7 @@ def build_report(entity: str, project: str, studies: list[Findings]) -> wr.Repor
 
 
 def save_dashboard(settings: Wandb, studies: list[Findings]) -> list[str]:
-    """The addresses of the two."""
+    """Save the workspace and the report in W&B, and return their URLs."""
     try:
         entity = settings.entity or wandb.Api().default_entity or ""
         report = build_report(entity, settings.project, studies).save()  # makes the project too

@@ -1,4 +1,4 @@
-"""A study's table, figures and verdicts, as one W&B run beside its training runs."""
+"""Log a study's table, figures and verdicts as one W&B run, beside its training runs."""
 
 import logging
 from pathlib import Path
@@ -7,7 +7,7 @@ from PIL import Image, ImageOps
 
 from repro.config.run import Wandb
 from repro.errors import describe
-from repro.report.figures import figure_names
+from repro.report.figure_cache import figure_names
 from repro.report.tables import scoreboard, study_table
 from repro.report.verdicts import Findings
 from repro.runs.identity import digest
@@ -21,7 +21,10 @@ TABLE, CLAIMS, FIGURES = "study/table", "study/claims", "study/figures"
 
 
 def log_study(findings: Findings, store: Store, settings: Wandb) -> bool:
-    """Whether it reached the service. The report must have been written."""
+    """Log a study to W&B, and return whether it was sent online.
+
+    The report must have been written first, because the figures are read from it.
+    """
     name = findings.plan.name
     try:
         if (mode := wandb_logger.choose_mode(settings)) == "disabled":
@@ -59,7 +62,7 @@ def log_study(findings: Findings, store: Store, settings: Wandb) -> bool:
 
 
 def _at_one_size(paths: list[Path]) -> list[Image.Image]:
-    """W&B shows a list of pictures at the size of the first."""
+    """Pad the images to one size, because W&B shows a list of them at the size of the first."""
     images = [Image.open(path).convert("RGB") for path in paths]
     size = max(image.width for image in images), max(image.height for image in images)
     return [ImageOps.pad(image, size, color="white") for image in images]

@@ -1,4 +1,4 @@
-"""Writing OUTPUT_DIR/report/."""
+"""Write OUTPUT_DIR/report/: the page, claims.json, the tables and the figures."""
 
 import base64
 import shlex
@@ -11,11 +11,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from repro.files import write_file, write_json
 from repro.report.explorer import explorer_data
-from repro.report.figures import draw, figure_names
+from repro.report.figure_cache import matplotlib_version, update_figures
 from repro.report.tables import tables_of
 from repro.report.verdicts import Findings
 from repro.runs.identity import digest
-from repro.runs.store import Store
+from repro.runs.store import Run, Store
 from repro.studies.plan import Plan, saved_plans
 from repro.studies.spec import Study
 
@@ -27,8 +27,22 @@ class Report:
     published_page: Path | None = None
 
 
+class _Snapshot(Store):
+    """A store that reads each run once, however many studies and pages show it."""
+
+    def __init__(self, store: Store) -> None:
+        super().__init__(store.root)
+        self.skipped = store.skipped
+        self._runs: dict[str, Run | None] = {}
+
+    def run(self, run_id: str) -> Run | None:
+        if run_id not in self._runs:
+            self._runs[run_id] = super().run(run_id)
+        return self._runs[run_id]
+
+
 def findings_in(store: Store, known: dict[str, Study]) -> dict[str, Findings]:
-    """`known` studies that were never started appear too, as not run."""
+    """Judge every study in the store. A `known` study that was never started appears as not run."""
     plans = {name: Plan(name=name, study=study) for name, study in known.items()}
     return {name: Findings.of(plan, store) for name, plan in (plans | saved_plans(store)).items()}
 
@@ -38,8 +52,13 @@ def claims_of(studies: dict[str, Findings]) -> list[dict[str, Any]]:
 
 
 def write_report(store: Store, known: dict[str, Study]) -> Report:
-    """Published results get a report of their own inside it, and lend it their scoreboard."""
-    folder, published = store.root / "report", store.published
+    """Write the report of an output folder.
+
+    If the folder holds published results, they get a report of their own in `published/`, and the
+    main page shows their scoreboard too.
+    """
+    store, published = _Snapshot(store), _Snapshot(store.published)
+    folder = store.root / "report"
     studies, theirs, their_page = findings_in(store, known), {}, None
     if published.records("studies"):
         theirs, their_page = findings_in(published, known), folder / "published/index.html"
@@ -54,10 +73,10 @@ def write_report(store: Store, known: dict[str, Study]) -> Report:
 
 
 def _stamp(store: Store, studies: dict[str, Findings]) -> str:
-    """Changes with the results, and with the code that shows them."""
+    """Return a name that changes whenever the results or the code that shows them change."""
     files = [*store.root.rglob("*.json*"), *Path(__file__).parent.rglob("*.*")]
     times = [(str(f), f.stat().st_mtime_ns) for f in sorted(files) if f.suffix != ".pyc"]
-    return f"stamp-{digest([times, claims_of(studies)])}"
+    return f"stamp-{digest([times, claims_of(studies), matplotlib_version()])}"
 
 
 def _write(
@@ -102,18 +121,15 @@ def _sections(studies: dict[str, Findings]) -> list[dict[str, Any]]:
 
 
 def _files(folder: Path, store: Store, findings: Findings) -> dict[str, Any]:
-    """Writes a study's tables and figures, and returns them for the page."""
+    """Write a study's tables and figures, and return them for the page."""
     name, tables, figures = findings.plan.name, tables_of(findings), []
-    for kind in ("md", "tex", "csv"):  # this plan may have no pairs, where the last one had
+    for kind in ("md", "tex", "csv"):  # an earlier plan may have left a paired table
         (folder / "tables" / f"{name}_paired.{kind}").unlink(missing_ok=True)
     for stem, table in tables.items():
         for kind, text in (("md", table.markdown), ("tex", table.latex), ("csv", table.csv)):
             write_file(folder / "tables" / f"{stem}.{kind}", text())
-    for stem in figure_names(findings):  # or another plan's figure would pass for this one's
-        for kind in ("png", "pdf", "csv"):
-            (folder / "figures" / f"{stem}.{kind}").unlink(missing_ok=True)
-    for drawing in draw(findings, store):
-        png = base64.b64encode(drawing.write(folder / "figures")).decode()
-        figures.append({"caption": drawing.caption, "png": png})
+    for stem, caption in update_figures(findings, store, folder / "figures").items():
+        png = base64.b64encode((folder / "figures" / f"{stem}.png").read_bytes()).decode()
+        figures.append({"caption": caption, "png": png})
     further = {kind: tables.get(f"{name}_{kind}") for kind in ("arms", "paired")}
     return {"table": tables[name], "figures": figures} | further

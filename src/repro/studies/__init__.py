@@ -1,1 +1,1 @@
-"""Which runs a table or a search needs. Imports no torch."""
+"""Describe which runs a study or a search needs. This package does not import torch."""

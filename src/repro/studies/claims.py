@@ -1,4 +1,4 @@
-"""What a study claims, and which of its results a claim, a column or a line is about."""
+"""A study's claims, and the references to its metrics that claims and figures use."""
 
 from typing import Annotated, Literal, Self
 
@@ -11,31 +11,38 @@ Ends = Annotated[list[float | None], Field(min_length=2, max_length=2)]
 
 
 class MetricReference(Section):
-    """One value for each seed of an arm. Of an arm with several points, the best on validation."""
+    """Names a metric of one arm, which has one value for each seed.
+
+    If an arm tries several settings, the one with the lowest validation error is used, for each
+    seed. To use a fixed setting, name it with `at`.
+    """
 
     arm: str
     measure: str = "test_error"
-    at: float | None = None  # or else this point, by the first value that the arm varies
-    share_under: float | None = None  # or else the share of its points that come under this
+    at: float | None = None  # a value of the first key that the arm varies
+    share_under: float | None = None  # use the share of settings whose metric is under this
 
 
 class Claim(MetricReference):
-    """`number`: within the tolerance of the paper's. `rival`: under a number that it quotes.
+    """A statement about a metric, which the report judges. There are four kinds.
 
-    `less`: under `other`. `band`: inside the band, after division by `other` if there is one.
+    A `number` claim holds if our error is at most the paper's plus a tolerance, and a `rival` claim
+    if it is under another method's error that the paper quotes. A `less` claim holds if the metric
+    is under `other`. A `band` claim holds if the metric is inside the band, after division by
+    `other` if that is given.
     """
 
     id: str
     kind: Literal["number", "rival", "less", "band"]
     text: str
     paper: float | None = None  # for `less`, the paper's difference
-    test_examples: Count | None = None  # decides a number's tolerance
-    other: MetricReference | None = None  # its measure is the claim's, unless given
+    test_examples: Count | None = None  # sets the tolerance of a `number` claim
+    other: MetricReference | None = None  # its `measure` defaults to the claim's
     band: Literal["share", "ratio", "equal"] | Ends | None = None
     unit: Unit = "percent"
 
     @model_validator(mode="after")
-    def _have_what_its_kind_needs(self) -> Self:
+    def _check_required_keys(self) -> Self:
         needed = {
             "number": ["paper", "test_examples"],
             "rival": ["paper"],
@@ -52,7 +59,7 @@ class Claim(MetricReference):
 
     @model_validator(mode="before")
     @classmethod
-    def _lend_the_measure(cls, values: object) -> object:
+    def _default_other_measure(cls, values: object) -> object:
         if isinstance(values, dict) and isinstance(other := values.get("other"), dict):
             return values | {"other": {"measure": values.get("measure", "test_error")} | other}
         return values

@@ -1,4 +1,4 @@
-"""A study's figures as its YAML gives them. report/panels.py draws them."""
+"""The specification of a study's figures in its YAML file. The report package draws them."""
 
 from typing import Annotated, Literal
 
@@ -17,22 +17,24 @@ class Axis(Section):
 
 
 class Points(Section):
-    x: list[float] = []  # none for a level line
+    """Values read from one of the paper's figures."""
+
+    x: list[float] = []  # leave empty for a horizontal line
     y: list[float]
     x_scale: Positive = 1  # multiplies each x, such as the examples in one of the paper's epochs
 
 
 class Line(Section):
-    """The mean over seeds, in a band from the lowest to the highest."""
+    """One arm's curve: the mean over seeds, in a band from the lowest seed to the highest."""
 
     arm: str
-    x: str | None = None  # in place of the axis's measure
-    y: str | None = None  # the same; `NAME/*` gives a line for each measure under NAME
+    x: str | None = None  # overrides the axis's measure
+    y: str | None = None  # likewise; `NAME/*` gives a line for each measure under NAME
     at: float | None = None
-    label: str | None = None  # in place of the arm's; empty for none
+    label: str | None = None  # overrides the arm's label; an empty one is left out of the legend
     style: Literal["solid", "dashed", "dotted"] = "solid"
-    colour: Annotated[int, Field(ge=0)] | Literal["grey"] | None = None  # in place of the arm's
-    seeds: Literal["all", "first", "best"] = "all"  # best on validation data
+    colour: Annotated[int, Field(ge=0)] | Literal["grey"] | None = None  # overrides the arm's
+    seeds: Literal["all", "first", "best"] = "all"  # "best" has the lowest validation error
     lowest_so_far: bool = False
     paper: Points | None = None
 
@@ -42,7 +44,7 @@ class Lines(Section):
     title: str = ""
     x: Axis
     y: Axis
-    lines: list[Line] = []  # none gives one for each arm that is trained
+    lines: list[Line] = []  # by default, one for each arm that is trained
 
 
 class Dot(MetricReference):
@@ -51,7 +53,7 @@ class Dot(MetricReference):
 
 
 class Dots(Section):
-    """Each seed's value and their mean, for a few named things."""
+    """A panel that shows each seed's value and their mean, for a few metrics."""
 
     kind: Literal["dots"]
     title: str = ""
@@ -60,7 +62,7 @@ class Dots(Section):
 
 
 class Picture(Section):
-    """One seed's `tiles` of filters; or its `plane`, with any points and paths on it."""
+    """A panel that shows one seed's filters (`tiles`) or its function on the plane (`plane`)."""
 
     kind: Literal["tiles", "plane"]
     title: str = ""
@@ -78,8 +80,11 @@ class Figure(Section):
     columns: Count | None = None
     panels: Annotated[list[Panel], Field(min_length=1)]
 
-    def picks(self) -> list[Line | Dot | Picture]:
-        picks: list[Line | Dot | Picture] = []
+    def references(self) -> list[Line | Dot | Picture]:
+        """List everything in the panels that names an arm."""
+        references: list[Line | Dot | Picture] = []
         for p in self.panels:
-            picks += p.lines if isinstance(p, Lines) else p.dots if isinstance(p, Dots) else [p]
-        return picks
+            references += (
+                p.lines if isinstance(p, Lines) else p.dots if isinstance(p, Dots) else [p]
+            )
+        return references

@@ -1,4 +1,4 @@
-"""What `repro study` asked for, written down so that a report can judge it without Hydra."""
+"""The saved record of what `repro study` asked for, so that a report can judge it without Hydra."""
 
 from typing import Any
 
@@ -11,32 +11,35 @@ from repro.studies.spec import Study
 
 
 class Trial(Section):
-    """One seed of one arm, at one of its points."""
+    """One seed of one arm at one setting: a single run, or a single toy problem."""
 
     arm: str
     seed: int
-    ids: list[str]  # of a toy; or of runs, any of which fills it: they differ in precision alone
-    point: dict[str, Any] = {}  # what was varied or drawn
-    probes: dict[str, str] = {}  # each one's id
+    ids: list[str]  # a toy's id, or the ids of equivalent runs that differ only in precision
+    point: dict[str, Any] = {}  # the settings that were varied or sampled
+    probes: dict[str, str] = {}  # each probe's id, by its name
 
     def run(self, store: Store) -> Run | None:
+        """Find this trial's run, preferring a finished one. Returns None if none has started."""
         runs = [run for run_id in self.ids if (run := store.run(run_id))]
         return next((run for run in runs if run.status in FINISHED), runs[0] if runs else None)
 
 
 class Plan(Section):
+    """A study as it was launched, with all of its trials."""
+
     format: int = FORMAT
     name: str
     study: Study
     budget: str = "paper"
-    slots: list[Trial] = []
-    changes: list[str] = []  # to the study's own recipes and data; any makes it indicative
+    slots: list[Trial] = []  # the trials, under the name that saved plans use
+    changes: list[str] = []  # departures from the study's recipe, which make it indicative
     notes: list[str] = []
     command: str = ""
 
     @property
     def group(self) -> str:
-        """In W&B, which averages a group's runs. So each changed recipe has its own."""
+        """The W&B group. W&B averages a group's runs, so each changed recipe gets its own."""
         return (
             f"{self.name}-{self.budget}-{digest(self.changes)[:4]}" if self.changes else self.name
         )
@@ -50,7 +53,7 @@ def saved_plans(store: Store) -> dict[str, Plan]:
 
 
 def differences(own: dict[str, Any], actual: dict[str, Any]) -> list[str]:
-    """How one recipe departs from another, in words. Precision is shown, and is no departure."""
+    """List how one recipe differs from another. A change of precision does not count."""
     before, after = flatten(own), flatten(actual)
     keys = [k for k in before | after if before.get(k) != after.get(k) and k != "trainer.precision"]
     sections: dict[str, list[str]] = {}

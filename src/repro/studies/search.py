@@ -1,4 +1,4 @@
-"""Coarse-to-fine random search: which values to try next, given how the earlier ones did."""
+"""Coarse-to-fine random search: choose the next values to try from the results so far."""
 
 import math
 import random
@@ -11,7 +11,7 @@ from pydantic import Field
 from repro.config.schema import Count, Section
 
 RATE = "optimizer.lr"
-EDGE = 0.1  # of a range, at each end
+EDGE = 0.1  # this share of a range, at each end, counts as its edge
 
 Values = dict[str, Any]
 
@@ -39,7 +39,7 @@ class Interval:
     whole: bool = False
 
     def at(self, position: float) -> float:
-        """The value at a position from 0 to 1, short enough to type."""
+        """Return the value at a position from 0 to 1, rounded so that it is easy to type."""
         low, high = self._scaled(self.low), self._scaled(self.high)
         value = low + position * (high - low)
         if self.log_above is not None:
@@ -73,7 +73,10 @@ class SearchTrial:
 
 
 def draw(space: Space, trials: int, seed: int, stage: int) -> list[Values]:
-    """Each key has its own stream, so more trials or more keys leave the earlier draws alone."""
+    """Sample the settings of `trials` trials at random.
+
+    Each key and trial has its own random stream, so adding either leaves earlier samples unchanged.
+    """
 
     def value(key: str, trial: int) -> Any:
         position = random.Random(f"{seed} {stage} {trial} {key}").random()
@@ -87,26 +90,28 @@ def draw(space: Space, trials: int, seed: int, stage: int) -> list[Values]:
     return [{key: value(key, trial) for key in space} for trial in range(trials)]
 
 
-def rates_to_probe(rates: Interval, trials: int) -> list[Values]:
-    return [{RATE: rates.at((trial + 0.5) / trials)} for trial in range(trials)]
+def rates_to_probe(lr_range: Interval, trials: int) -> list[Values]:
+    """Spread `trials` learning rates evenly over the range."""
+    return [{RATE: lr_range.at((trial + 0.5) / trials)} for trial in range(trials)]
 
 
-def usable_rates(rates: Interval, trials: list[SearchTrial]) -> Interval:
-    """The rates that neither stalled nor diverged in a few updates, with a margin."""
+def usable_rates(lr_range: Interval, trials: list[SearchTrial]) -> Interval:
+    """Narrow the range to learning rates that neither stalled nor diverged, plus a margin."""
     finite = [trial for trial in trials if math.isfinite(trial.error)]
     if not finite:
-        return rates.between(0, 1 / len(trials))
+        return lr_range.between(0, 1 / len(trials))
     lowest, highest = min(t.error for t in finite), max(t.error for t in finite)
-    if lowest < 0.8 * highest:  # or else none has left its flat start, and stalling cannot be told
+    # If the errors are all alike, no trial has left its initial plateau, so none counts as stalled.
+    if lowest < 0.8 * highest:
         finite = [trial for trial in finite if trial.error <= (lowest + highest) / 2]
     usable = [trial.values[RATE] for trial in finite]
-    # A rate that is slow over a few updates can be right over many, so the lower margin is wide.
-    start = rates.position(max(min(usable) / 10, rates.low))
-    return rates.between(start, rates.position(max(usable)) + 1 / len(trials))
+    # A learning rate that is slow in a short trial may suit a long run, so the low margin is wide.
+    start = lr_range.position(max(min(usable) / 10, lr_range.low))
+    return lr_range.between(start, lr_range.position(max(usable)) + 1 / len(trials))
 
 
 def narrowed(space: Space, limits: Space, best: Values, shrink: float) -> Space:
-    """Each interval `shrink` times as wide, around the best value and inside its limits."""
+    """Shrink each interval by the factor `shrink`, around the best value and within its limits."""
     result = dict(space)
     for key, current in space.items():
         if isinstance(limit := limits[key], Interval) and isinstance(current, Interval):
@@ -117,7 +122,7 @@ def narrowed(space: Space, limits: Space, best: Values, shrink: float) -> Space:
 
 
 def edges(limits: Space, best: Values) -> dict[str, str]:
-    """The keys whose best value lies at the "lower" or "upper" end of what was allowed."""
+    """Find the keys whose best value lies at the "lower" or "upper" edge of their range."""
     found = {}
     for key, limit in limits.items():
         if isinstance(limit, Interval) and not EDGE < (at := limit.position(best[key])) < 1 - EDGE:

@@ -1,4 +1,4 @@
-"""A study as its YAML file gives it: the arms, the seeds and the claims, fixed beforehand."""
+"""The specification of a study in its YAML file: its arms, seeds and claims, fixed in advance."""
 
 from typing import Annotated, Any, Literal, Self
 
@@ -13,18 +13,18 @@ FileName = Annotated[str, StringConstraints(pattern=r"^[\w-]+$")]
 
 
 class Arm(Section):
-    """One recipe or toy problem, at one or more points, once for each seed."""
+    """One recipe or toy problem of a study. It runs once for each seed at each of its settings."""
 
     label: str
     overrides: list[str] = []
     toy: Target | None = None  # a function of the seed, in place of a run
-    vary: dict[str, Annotated[list[Any], Field(min_length=1)]] = {}  # point n has each nth value
-    draw: list[str] = []  # ranges as in a search; all arms draw alike, and each seed anew
-    trials: Count = 1  # points to draw
-    epochs: Count | None = None  # expected, over all phases; only the estimate of cost uses it
+    vary: dict[str, Annotated[list[Any], Field(min_length=1)]] = {}  # setting n takes nth values
+    draw: list[str] = []  # ranges to sample; the samples differ by seed, and not by arm
+    trials: Count = 1  # how many settings to sample
+    epochs: Count | None = None  # expected over all phases; used only to estimate the cost
 
     @model_validator(mode="after")
-    def _have_one_number_of_points(self) -> Self:
+    def _check_settings(self) -> Self:
         if len({len(values) for values in self.vary.values()}) > 1:
             raise ValueError("the lists under `vary` must be equally long.")
         if self.vary and self.draw:
@@ -35,7 +35,7 @@ class Arm(Section):
 
 
 class TableRow(Section):
-    """Another method's error as the paper quotes it, or else one of the study's claims."""
+    """A row of a table: another method's error as the paper quotes it, or one of our claims."""
 
     method: str
     citation: str | None = None
@@ -44,7 +44,7 @@ class TableRow(Section):
 
 
 class Column(Section):
-    """Of the table that has a row for each arm that is trained."""
+    """A column of the table that has a row for each trained arm."""
 
     label: str
     measure: str | None = None
@@ -63,6 +63,8 @@ class Variant(Section):
 
 
 class Study(Section):
+    """An experiment that compares arms over several seeds, to test its claims."""
+
     title: str
     about: str = ""  # what was chosen where the paper is silent
     seeds: Count
@@ -71,7 +73,7 @@ class Study(Section):
     claims: list[Claim] = []
     table: list[TableRow] = []
     columns: list[Column] = []
-    figures: dict[FileName, Figure] = {}  # none gives the learning curves
+    figures: dict[FileName, Figure] = {}  # by default, the learning curves
     budgets: dict[str, Variant] = {}
 
     @property
@@ -79,15 +81,19 @@ class Study(Section):
         return {name: arm for name, arm in self.arms.items() if not arm.toy}
 
     @model_validator(mode="after")
-    def _refer_to_what_exists(self) -> Self:
-        picks = [(f"claim '{c.id}'", p) for c in self.claims for p in (c, c.other) if p]
-        shown = [(f"figure '{name}'", p) for name, f in self.figures.items() for p in f.picks()]
-        for owner, pick in (*picks, *shown):
-            if pick.arm not in self.arms:
-                raise ValueError(f"{owner} names '{pick.arm}', which is not an arm.")
-            points = next(iter(self.arms[pick.arm].vary.values()), [])
-            if pick.at is not None and pick.at not in points:
-                raise ValueError(f"{owner} is `at` {pick.at:g}, which '{pick.arm}' does not have.")
+    def _check_references(self) -> Self:
+        references = [(f"claim '{c.id}'", p) for c in self.claims for p in (c, c.other) if p]
+        shown = [
+            (f"figure '{name}'", p) for name, f in self.figures.items() for p in f.references()
+        ]
+        for owner, reference in (*references, *shown):
+            if reference.arm not in self.arms:
+                raise ValueError(f"{owner} names '{reference.arm}', which is not an arm.")
+            points = next(iter(self.arms[reference.arm].vary.values()), [])
+            if reference.at is not None and reference.at not in points:
+                raise ValueError(
+                    f"{owner} is `at` {reference.at:g}, which '{reference.arm}' does not have."
+                )
         for name in (name for variant in self.budgets.values() for name in variant.arms):
             if name not in self.arms:
                 raise ValueError(f"a budget names '{name}', which is not an arm.")

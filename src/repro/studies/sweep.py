@@ -1,4 +1,4 @@
-"""The record of a sweep or search: which run had which values."""
+"""The saved record of a sweep or search, which says which run had which settings."""
 
 from typing import Any
 
@@ -11,7 +11,7 @@ from repro.runs.store import Store
 class Point(Section):
     id: str
     values: dict[str, Any]
-    stage: int | None = None  # of a search
+    stage: int | None = None  # set only in a search
 
 
 class Sweep(Section):

@@ -1,4 +1,4 @@
-"""Small problems that need no data set. Each is a function from a seed to its measures."""
+"""Toy problems that need no download. Each is a seeded function that returns its metrics."""
 
 from repro.toys.approximation import difference_of_units, one_unit
 from repro.toys.ensembles import bagging

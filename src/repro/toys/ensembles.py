@@ -1,4 +1,4 @@
-"""The squared error of an average of nets, on the embedded digits."""
+"""Measure the squared error of an ensemble of networks, on the embedded digits."""
 
 import torch
 import torch.nn.functional as F
@@ -13,10 +13,12 @@ TRAIN, HELD_OUT, BATCH = 1000, 1000, 50
 def bagging(
     bootstrap: bool = False, dropout: float = 0, nets: int = 8, units: int = 100, steps: int = 400
 ) -> Values:
-    """The error is that of the predicted probabilities, summed over the classes.
+    """Train `nets` networks, and measure the error of an average of N of them for each N.
 
-    `expected` is V/N + C(N - 1)/N. On the nets that gave V and C it would hold by algebra alone,
-    so those are measured on a second set of nets.
+    The error is the squared error of the predicted probabilities, summed over the classes.
+    `expected` is V/N + C(N - 1)/N, where V is the mean square of one network's errors and C is the
+    mean product of two networks' errors. On the same networks that formula is an identity, so V and
+    C are measured on a second set.
     """
     digits = mnist_sample()
     chosen = torch.randperm(len(digits.y_train))[: TRAIN + HELD_OUT]
@@ -26,7 +28,7 @@ def bagging(
     def errors_of_a_net() -> Tensor:
         own = torch.randint(TRAIN, (TRAIN,)) if bootstrap else torch.arange(TRAIN)
         net = nn.Sequential(
-            nn.Dropout(dropout * 0.4),  # the paper's 0.2 beside its 0.5
+            nn.Dropout(dropout * 0.4),  # the paper drops 0.2 of the inputs and 0.5 of the units
             nn.Linear(x.shape[1], units),
             nn.ReLU(),
             nn.Dropout(dropout),
@@ -42,7 +44,7 @@ def bagging(
 
     errors = torch.stack([errors_of_a_net() for _ in range(nets)]).flatten(1)
     sizes = range(1, nets + 1)
-    # Each run of N neighbours, taken round in a circle, is one ensemble.
+    # Every N consecutive networks, wrapping round at the end, form one ensemble.
     means = [torch.stack([errors.roll(k, 0) for k in range(n)]).mean(0) for n in sizes]
     measured = [mean.square().sum(1).mean().item() / HELD_OUT for mean in means]
     values = {"n": list(sizes), "error": measured, "single": measured[0], "all": measured[-1]}

@@ -1,4 +1,4 @@
-"""What the toy problems share."""
+"""The training loop and the output helpers that the toy problems share."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -14,7 +14,7 @@ GRID = 61  # points along each side of a plane
 def minimise(
     loss: Callable[[], Tensor], parameters: Iterable[nn.Parameter], steps: int, lr: float
 ) -> None:
-    """By Adam, with a rate that falls linearly to 0."""
+    """Minimise `loss` with Adam, at a learning rate that falls linearly to 0."""
     optimizer = torch.optim.Adam(parameters, fused=True)
     for step in range(steps):
         optimizer.param_groups[0]["lr"] = lr * (1 - step / steps)
@@ -25,11 +25,11 @@ def minimise(
 
 @torch.no_grad()
 def plane(function: Callable[[Tensor], Tensor], reach: float) -> Values:
-    """A function of (N, 2) points on a square about the origin, with y down the rows."""
+    """Evaluate a function of (N, 2) points on a square grid about the origin, a row for each y."""
     side = torch.linspace(-reach, reach, GRID)
     heights = function(torch.cartesian_prod(side, side).flip(1))
-    return {"field": short(heights.view(GRID, GRID), 3), "reach": reach}
+    return {"field": rounded(heights.view(GRID, GRID), 3), "reach": reach}
 
 
-def short(values: Tensor, decimals: int = 4) -> list[Any]:
+def rounded(values: Tensor, decimals: int = 4) -> list[Any]:
     return values.detach().double().round(decimals=decimals).tolist()

@@ -1,4 +1,4 @@
-"""Each optimizer's path down a ravine."""
+"""Trace each optimizer's path down a narrow valley."""
 
 import math
 from typing import Any
@@ -7,13 +7,15 @@ import torch
 from torch import Tensor, nn
 
 from repro.targets import resolve
-from repro.toys.fitting import Values, plane, short
+from repro.toys.fitting import Values, plane, rounded
 
 
 def descent(lr: float, optimizers: dict[str, dict[str, Any]], steps: int = 150) -> Values:
-    """On -exp(-x'Sx / 2), which is 16 times as curved across as along, from near one point.
+    """Run each optimizer from the same starting point, and record its path.
 
-    Each of `optimizers` has its `class` and its settings, among which a rate beats `lr`.
+    The loss is -exp(-x'Sx / 2), which is 16 times as curved across the valley as along it. Each
+    entry of `optimizers` has a `class` and its settings. A learning rate given there overrides
+    `lr`.
     """
     turn = math.radians(25)
     axes = torch.tensor([[math.cos(turn), math.sin(turn)], [-math.sin(turn), math.cos(turn)]])
@@ -27,11 +29,11 @@ def descent(lr: float, optimizers: dict[str, dict[str, Any]], steps: int = 150) 
         position = nn.Parameter(start.clone())
         arguments: dict[str, Any] = {"lr": lr} | settings
         optimizer = resolve(f"optimizers.{name}", arguments.pop("class"))([position], **arguments)
-        path = [short(position)]
+        path = [rounded(position)]
         for _ in range(steps):
             optimizer.zero_grad()
             height(position).backward()
             optimizer.step()
-            path.append(short(position))
+            path.append(rounded(position))
         values |= {f"path/{name}": path, f"distance/{name}": position.norm().item()}
     return values

@@ -1,4 +1,4 @@
-"""Classifiers of points in the plane, and their decision regions."""
+"""Train classifiers of points in the plane, and record their decision regions."""
 
 import math
 
@@ -7,14 +7,14 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from repro.nn import Maxout
-from repro.toys.fitting import Values, minimise, plane, short
+from repro.toys.fitting import Values, minimise, plane, rounded
 
 REACH = 2.0
 Points = tuple[Tensor, Tensor]  # (N, 2), and labels of 0 or 1
 
 
 def xor(pieces: int, steps: int = 500) -> Values:
-    """Two maxout units on four clusters. With one piece each, the whole model is linear."""
+    """Fit two maxout units to XOR's four clusters. With one piece each, the model is linear."""
 
     def clusters(count: int) -> Points:
         corners = torch.randint(2, (count, 2))
@@ -27,9 +27,10 @@ def xor(pieces: int, steps: int = 500) -> Values:
 
 
 def capacity(units: int, l2: float = 0, steps: int = 1500) -> Values:
-    """A layer of rectifiers on 60 points with a wavy border and one label in seven flipped.
+    """Fit a layer of rectifiers to 60 noisy points, with weight decay `l2`.
 
-    The seed decides the initial weights. The points are always the same.
+    The classes have a wavy border, and one label in seven is flipped. The seed sets only the
+    initial weights: the points are always the same.
     """
     generator = torch.Generator().manual_seed(0)
 
@@ -58,7 +59,7 @@ def _classify(net: nn.Module, train: Points, fresh: Points, steps: int, l2: floa
     side = torch.tensor(values["field"]) > 0.5
     crossings = (side[1:] != side[:-1]).sum() + (side[:, 1:] != side[:, :-1]).sum()
     return values | {
-        "points": short(torch.column_stack([x, y])),
+        "points": rounded(torch.column_stack([x, y])),
         "train_error": error(train),
         "test_error": error(fresh),
         "border": crossings.item() / len(side),  # its length along the grid, in sides of the square

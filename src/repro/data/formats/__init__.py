@@ -1,1 +1,1 @@
-"""One reader for each way that a data set lies on disk. Each returns `Images`."""
+"""A reader for each file format of data sets. Each returns `Images`."""

@@ -1,4 +1,4 @@
-"""CIFAR-10 and CIFAR-100: the official pickles, packed or unpacked, or class folders."""
+"""Read CIFAR-10 and CIFAR-100 from the official pickles, packed or not, or from class folders."""
 
 import hashlib
 import io
@@ -82,7 +82,7 @@ def _from_archive(path: Path, files: Files) -> dict[str, bytes]:
 
 
 def _decode(contents: dict[str, bytes], files: Files, location: Path) -> Images:
-    """`contents` have passed their checksums."""
+    """Unpickle the official batches into images. `contents` must have passed their checksums."""
     batches = {role: _unpickle(contents[role], files[role]["name"]) for role in sorted(files)}
     meta = batches.pop("meta")
     classes = [_text(name) for name in meta.get("fine_label_names") or meta["label_names"]]
@@ -106,7 +106,7 @@ def _decode(contents: dict[str, bytes], files: Files, location: Path) -> Images:
 
 
 def _folder_of_classes(root: Path, class_count: int) -> Path | None:
-    """The folder whose train/ has so many classes, with a test/ beside it."""
+    """Find the folder that has a test/, and a train/ with the right number of classes."""
     fitting = []
     for folder in folders_below(root):
         parts = {part.name.lower(): part for part in subfolders(folder)}
@@ -121,7 +121,7 @@ def _folder_of_classes(root: Path, class_count: int) -> Path | None:
 
 
 class _ArraysOnly(pickle.Unpickler):
-    """The checksums are the user's to change, so a match alone does not earn a free unpickling."""
+    """Unpickles only NumPy arrays, since a user can edit the checksums that a file must match."""
 
     def find_class(self, module: str, name: str) -> Any:
         if module.split(".")[0] == "numpy":

@@ -1,4 +1,4 @@
-"""The user's own images."""
+"""Read the user's own images."""
 
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from repro.errors import DataMissing, UserError
 
 
 def custom(path: str, size: int | None = None, test_share: float = 0.2) -> Images:
-    """Class folders or an .npz. `test_share` is held out if the data has no test set."""
+    """Read class folders or an .npz file. `test_share` is held out if there is no test set."""
     if size is not None and not 1 <= size <= MAX_SIDE:
         raise UserError(f"dataset.size: must be from 1 to {MAX_SIDE}, not {size}.")
     if not 0 < test_share < 1:

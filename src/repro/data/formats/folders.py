@@ -1,4 +1,4 @@
-"""A folder for each class, with or without train/ and test/ above them."""
+"""Read images from a folder for each class, with or without train/ and test/ above them."""
 
 import hashlib
 import logging
@@ -7,12 +7,12 @@ import unicodedata
 from pathlib import Path
 
 import numpy as np
-from tqdm import tqdm
 
 from repro.data.cache import Arrays, cached
 from repro.data.images import Images, check_size, fingerprint
 from repro.data.locate import entries
 from repro.data.pictures import EXTENSIONS, read_picture
+from repro.data.progress import with_progress
 from repro.data.split import carve_test_set
 from repro.errors import UserError
 
@@ -28,7 +28,7 @@ Listing = list[tuple[str, Path]]  # class name, picture
 
 
 def class_folders(root: Path, size: int | None = None, test_share: float = 0.2) -> Images:
-    """The pictures are put in an order that their pixels decide, so their names do not matter."""
+    """Read class folders. The images are ordered by their pixels, so file names do not matter."""
     train, test = _list(root)
     classes = sorted({name for name, _ in train}, key=_natural)
     for name, path in test:
@@ -112,18 +112,18 @@ def _decode(
     log.info("Reading %s pictures, once", f"{len(paths):,}")
     first = read_picture(paths[0], size)
     x = np.empty((len(paths), *first.shape), np.uint8)
-    for index, path in enumerate(tqdm(paths, unit=" pictures", leave=False, disable=None)):
+    for index, path in enumerate(with_progress(paths, "Reading pictures", len(paths))):
         picture = read_picture(path, size)
         if picture.shape[1:] != first.shape[1:]:
             raise UserError(
                 f"{path}: is {_sides(picture)}, but {paths[0]} is {_sides(first)}. "
                 "With dataset=custom, resize them all with dataset.size=32."
             )
-        if len(picture) > x.shape[1]:  # the first in colour
+        if len(picture) > x.shape[1]:  # this is the first colour image
             check_size((len(paths), *picture.shape), path)
             x = x.repeat(3, axis=1)
         x[index] = picture
-    if all((image == image[:1]).all() for image in x):  # grey, however it was saved
+    if all((image == image[:1]).all() for image in x):  # all are grey, even if saved as RGB
         x = x[:, :1]
     keys = [(i >= train, labels[i], hashlib.sha256(x[i].tobytes()).digest()) for i in range(len(x))]
     order = sorted(range(len(x)), key=keys.__getitem__)

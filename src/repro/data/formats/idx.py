@@ -1,4 +1,4 @@
-"""MNIST's file format, which Fashion-MNIST shares."""
+"""Read IDX, the file format of MNIST and Fashion-MNIST."""
 
 import functools
 import hashlib
@@ -55,7 +55,7 @@ def idx(
 
 
 def _read(path: Path) -> tuple[np.ndarray, str]:
-    """The array, and the MD5 sum of the unpacked file."""
+    """Read an IDX file, and return its array and the MD5 sum of its decompressed content."""
     with unpacked(path) as file:
         magic = file.read(4)
         axes = _MAGIC.get(magic, 0)

@@ -1,4 +1,4 @@
-"""A NumPy archive with x_train and y_train, and x_test and y_test if there is a test set."""
+"""Read a NumPy archive of x_train and y_train, and optionally x_test and y_test."""
 
 import zipfile
 import zlib
@@ -67,12 +67,12 @@ def _read(path: Path) -> dict[str, np.ndarray]:
 
 
 def _checked_range(x: np.ndarray, where: str) -> float:
-    """The largest value."""
+    """Check that the pixels are finite numbers in 0 to 255, and return the largest."""
     if x.dtype.kind not in "buif" or not x.size:
         raise UserError(f"{where} must hold numbers, but holds {x.size} of type {x.dtype}.")
     low, high = float(x.min()), float(x.max())
     if not np.isfinite([low, high]).all():
-        raise UserError(f"{where} has NaN or infinite values. Remove or mend those images.")
+        raise UserError(f"{where} has NaN or infinite values. Remove or repair those images.")
     if low < 0 or high > 255:
         raise UserError(
             f"{where} runs from {low:g} to {high:g}. Save raw pixels, in 0 to 255 or 0 to 1: "
@@ -95,7 +95,7 @@ def _images(x: np.ndarray, unit_range: bool, size: int | None, where: str) -> np
     x = x.transpose(0, 3, 1, 2)
     if x.dtype != np.uint8 or unit_range:
         x = x.astype(np.float32) * (255 if unit_range else 1)
-        if np.abs(x - x.round()).max() < 1e-3:  # they were bytes once
+        if np.abs(x - x.round()).max() < 1e-3:  # whole numbers are stored as bytes
             x = x.round().astype(np.uint8)
     x = np.ascontiguousarray(x)
     if size is not None and x.shape[2:] != (size, size):

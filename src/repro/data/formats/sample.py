@@ -1,4 +1,4 @@
-"""The digits inside the package, cut by scripts/cut_sample.py."""
+"""Read the sample of MNIST that ships inside the package. scripts/cut_sample.py makes it."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""SVHN's MATLAB files: X is (32, 32, 3, N) bytes, and y is 1 to 10, where 10 is the digit 0."""
+"""Read SVHN's MATLAB files: X is (32, 32, 3, N) bytes, and y is 1 to 10, with 10 for digit 0."""
 
 import logging
 from collections.abc import Iterator, Sequence
@@ -32,7 +32,7 @@ def svhn(source: Source, files: Files, mirrors: Sequence[str] = ()) -> Images:
 
 
 def _decode(paths: dict[str, Path]) -> Arrays:
-    """The images stay bytes: as float32 they would take 7.4 GB."""
+    """Read SVHN's files into arrays. The images stay bytes, as float32 would take 7.4 GB."""
     counts = {role: _count(path) for role, path in paths.items()}
     train, total = counts["train"], counts["train"] + counts["extra"]
     check_size((total, 3, 32, 32), paths["extra"])
@@ -67,7 +67,7 @@ def _count(path: Path) -> int:
 
 
 def _read_into(images: np.ndarray, path: Path) -> np.ndarray:
-    """Returns the digits."""
+    """Read one file's images into `images`, and return their labels."""
     from scipy.io import loadmat
 
     with _matlab(path) as file:

@@ -1,4 +1,4 @@
-// The data, and building elements. Text only ever enters the page as text nodes.
+// Read the page's data, and build elements. Text only ever enters the page as text nodes.
 const data = JSON.parse(document.getElementById("data").textContent);
 const runsById = new Map(data.runs.map((run) => [run.id, run]));
 const byId = (id) => document.getElementById(id);

@@ -80,7 +80,7 @@ function update(changes = {}) {
 
 function overlay(rows, keys) {
   const metric = byId("metric").value;
-  // A label is the name, and what sets the row apart from its namesakes.
+  // A label is the run's name, plus the settings that tell it from others of that name.
   const label = (row) => {
     const namesakes = rows.filter((other) => other.name === row.name);
     const apart = keys.filter((key) => namesakes.some((other) => setting(other.first, key) !== setting(row.first, key)));

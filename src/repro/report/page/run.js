@@ -23,7 +23,7 @@ function showRun(run) {
       curves("loss"),
       Object.keys(run.layers ?? {}).length > 0 && part("Layers, when last read", vitals(run.layers)),
       run.probes?.length > 0 && part("Probes", facts(run.probes)),
-      run.evaluation && part("Confusion on the test set", confusion(run.evaluation)),
+      run.evaluation && part("Confusion matrix on the test set", confusion(run.evaluation)),
       run.evaluation && run.mistakes && part("Most confident mistakes", mistakes(run))),
     part("To repeat it", html("pre", {}, run.command), html("pre", {}, run.typed)),
     html("div", { class: "panels" },
@@ -51,7 +51,7 @@ function confusion({ classes, confusion: cells }) {
   const longest = Math.max(...short.map((name) => name.length));
   const edge = 22 + (labelled ? 7 * longest : 0);
   const size = 340 / classes.length;
-  // The diagonal would drown the mistakes, so each has its own scale.
+  // The diagonal is far larger than the mistakes, so the two have separate colour scales.
   const most = (right) => Math.max(1, ...cells.filter(([a, b]) => (a === b) === right).map((cell) => cell[2]));
   const scale = { true: most(true), false: most(false) };
   const middle = (index) => edge + (index + 0.5) * size;

@@ -35,7 +35,7 @@ function sweepRanking(sweep, keys) {
   rows.sort((a, b) => (a.valid.mean ?? 2) - (b.valid.mean ?? 2));
   const [best, next] = rows.map((row) => row.valid);
   const sureness = next?.mean == null ? ""
-    : best.low == null || next.low == null ? "With one seed there is no telling whether the first is really ahead."
+    : best.low == null || next.low == null ? "One seed is not enough to tell whether the first is really better."
     : best.high < next.low ? "The first is ahead: its interval lies wholly under the second's."
     : "The intervals of the first two overlap, so more seeds might change their order.";
   const numbers = ["valid", "95% interval", "test", "n", "left out"];
