@@ -124,7 +124,7 @@ def test_averaging_against_the_two_sub_networks_of_one_input():
     """Kept, the input gives logits of ±2. Dropped, it gives a tie, which goes to class 0."""
     net = network([[-1], [1]], dropout=0.5)
     found = probes.Averaging(counts=[1, 200]).measure(net, data([[1]] * 300, [1] * 300))
-    halved, kept, dropped = (1 / (1 + math.exp(-gap)) for gap in (2, 4, 0))
+    scaled, kept, dropped = (1 / (1 + math.exp(-gap)) for gap in (2, 4, 0))
 
     def kl(p, q):
         return p * math.log(p / q) + (1 - p) * math.log((1 - p) / (1 - q))
@@ -132,12 +132,12 @@ def test_averaging_against_the_two_sub_networks_of_one_input():
     assert (found["n"], found["halved_error"], found["last_error"]) == ([1, 200], 0, 0)
     assert found["first_error"] == pytest.approx(0.5, abs=0.01)
     assert found["kl"] == pytest.approx(
-        [(kl(halved, kept) + kl(halved, dropped)) / 2, 0], abs=0.002
+        [(kl(scaled, kept) + kl(scaled, dropped)) / 2, 0], abs=0.002
     )
     assert found["reverse_kl"][0] == pytest.approx(
-        (kl(kept, halved) + kl(dropped, halved)) / 2, abs=0.005
+        (kl(kept, scaled) + kl(dropped, scaled)) / 2, abs=0.005
     )
-    assert found["arithmetic_kl"][1] == pytest.approx(kl(halved, (kept + dropped) / 2), abs=0.003)
+    assert found["arithmetic_kl"][1] == pytest.approx(kl(scaled, (kept + dropped) / 2), abs=0.003)
 
 
 @pytest.mark.parametrize(
@@ -159,7 +159,7 @@ def test_halving_the_weights_against_every_mask(hidden, activation, exact):
         return h.log_softmax(1)
 
     masks = itertools.product([False, True], repeat=4 + sum(hidden))
-    every, halved = torch.stack(list(map(sub_network, masks))), net.eval()(x).log_softmax(1)
-    gap = divergence(halved, geometric_mean(every)).max()
+    every, scaled = torch.stack(list(map(sub_network, masks))), net.eval()(x).log_softmax(1)
+    gap = divergence(scaled, geometric_mean(every)).max()
     assert gap < 1e-12 if exact else gap > 1e-2
-    assert divergence(halved, arithmetic_mean(every)).max() > 1e-2
+    assert divergence(scaled, arithmetic_mean(every)).max() > 1e-2

@@ -59,11 +59,11 @@ def parameters(network):
 
 def schedules(ref):
     if "exp_decay_factor" in ref:
-        rate = ExponentialDecay(ref["exp_decay_factor"], ref["exp_min_lr"])
+        lr = ExponentialDecay(ref["exp_decay_factor"], ref["exp_min_lr"])
     else:
-        rate = LinearDecay(ref["lin_saturate"], ref["lin_decay_factor"], ref["lin_start"])
+        lr = LinearDecay(ref["lin_saturate"], ref["lin_decay_factor"], ref["lin_start"])
     ramp = MomentumRamp(ref["final_momentum"], ref["momentum_saturate"], ref["momentum_start"])
-    return functools.partial(rate, ref["base_lr"]), functools.partial(ramp, ref["init_momentum"])
+    return functools.partial(lr, ref["base_lr"]), functools.partial(ramp, ref["init_momentum"])
 
 
 @pytest.mark.parametrize("name", ["mlp_trajectory.npz", "mlp_trajectory_linear.npz"])
@@ -77,15 +77,15 @@ def test_every_update_of_a_trajectory(name):
         )
         if group["weights"]:
             max_norm_(group["params"][0], group["max_norm"])  # this version bounds before training
-    optimizer, (rate, momentum) = Momentum(groups, ref["base_lr"]), schedules(ref)
+    optimizer, (lr, momentum) = Momentum(groups, ref["base_lr"]), schedules(ref)
     for key, parameter in parameters(network).items():
         assert_close(parameter, ref[key][0].T)
 
     for t, epoch in enumerate(ref["epoch"].tolist()):
         x, y = torch.from_numpy(ref["batch_x"][t]), torch.from_numpy(ref["batch_y"][t]).long()
-        assert_close([rate(epoch, t), momentum(epoch, t)], [ref["lr"][t], ref["momentum"][t]])
+        assert_close([lr(epoch, t), momentum(epoch, t)], [ref["lr"][t], ref["momentum"][t]])
         for group in optimizer.param_groups:
-            group.update(lr=rate(epoch, t), momentum=momentum(epoch, t))
+            group.update(lr=lr(epoch, t), momentum=momentum(epoch, t))
         optimizer.zero_grad()
         (loss := F.cross_entropy(network(x), y)).backward()
         optimizer.step()
@@ -100,13 +100,13 @@ def test_every_update_of_a_trajectory(name):
 def test_schedules(recipe):
     everything = numbers("schedules.npz")
     ref = {k.split("__")[1]: v for k, v in everything.items() if k.split("__")[0] == recipe}
-    rate, momentum = schedules(ref)
+    lr, momentum = schedules(ref)
     epochs, each = range(1, len(ref["momentum"]) + 1), ref.get("updates_per_epoch", 1)
     assert_close([momentum(e, 0) for e in epochs], ref["momentum"])
-    assert_close([rate(e, (e - 1) * each) for e in epochs], ref["lr_first"])
-    assert_close([rate(e, e * each - 1) for e in epochs], ref["lr_last"])
+    assert_close([lr(e, (e - 1) * each) for e in epochs], ref["lr_first"])
+    assert_close([lr(e, e * each - 1) for e in epochs], ref["lr_last"])
     if "lr_steps" in ref:
-        assert_close([rate(t // each + 1, t) for t in range(len(ref["lr_steps"]))], ref["lr_steps"])
+        assert_close([lr(t // each + 1, t) for t in range(len(ref["lr_steps"]))], ref["lr_steps"])
 
 
 def test_dropout_in_training_and_at_test_time():

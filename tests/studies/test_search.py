@@ -6,7 +6,7 @@ from scipy import stats
 from repro.studies.search import (
     RATE,
     Interval,
-    Trial,
+    SearchTrial,
     draw,
     edges,
     narrowed,
@@ -36,10 +36,10 @@ def test_draws_are_seeded_and_uniform_on_their_scales():
 
 
 def test_stage_0_keeps_the_rates_that_neither_stall_nor_diverge():
-    def error(rate):
-        return math.inf if rate > 1 else 0.9 if rate < 0.01 else 0.1
+    def error(lr):
+        return math.inf if lr > 1 else 0.9 if lr < 0.01 else 0.1
 
-    kept = usable_rates(RATES, [Trial(v, error(v[RATE])) for v in rates_to_probe(RATES, 12)])
+    kept = usable_rates(RATES, [SearchTrial(v, error(v[RATE])) for v in rates_to_probe(RATES, 12)])
     assert 1e-3 <= kept.low <= 0.01 and 1 <= kept.high < 3
 
 
