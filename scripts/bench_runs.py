@@ -24,9 +24,9 @@ SWEEP = ["budget=smoke", "architecture.width=8", "optimizer.lr=0.01,0.03,0.1,0.3
 ROWS = 350
 
 
-def seconds(*words: str) -> str:
+def seconds(*arguments: str) -> str:
     started = time.perf_counter()
-    subprocess.run([sys.executable, "-m", "repro", *words], check=True, capture_output=True)
+    subprocess.run([sys.executable, "-m", "repro", *arguments], check=True, capture_output=True)
     return f"{time.perf_counter() - started:.2f}"
 
 
@@ -48,11 +48,11 @@ def main(counts: list[int]) -> None:
     os.environ["WANDB_MODE"] = "disabled"
     with tempfile.TemporaryDirectory() as scratch:
         sweep, composer = Store(Path(scratch, "sweep")), Composer()
-        words = [*SWEEP, f"output_dir={sweep.root}"]
-        for job, _ in expand(words):
+        overrides = [*SWEEP, f"output_dir={sweep.root}"]
+        for job, _ in expand(overrides):
             train(resolve_config(composer.config(job)))
         rows = [["repro --help", "", seconds("--help")]]
-        rows.append(["repro train -m, all finished", "200", seconds("train", "-m", *words)])
+        rows.append(["repro train -m, all finished", "200", seconds("train", "-m", *overrides)])
         for count in counts:
             multiply(sweep, copies := Store(Path(scratch, str(count))), count)
             for command in ("runs", "report"):
@@ -63,4 +63,4 @@ def main(counts: list[int]) -> None:
 
 
 if __name__ == "__main__":
-    main([int(word) for word in sys.argv[1:]] or [1000, 10_000])
+    main([int(override) for override in sys.argv[1:]] or [1000, 10_000])

@@ -8,7 +8,7 @@ from helpers import TINY, write_npz
 from repro.cli.main import main
 from repro.compose.composer import Composer
 from repro.data import load
-from repro.launch.worker import Task
+from repro.launch.worker import Worker
 from repro.training.preparation import resolve_config
 
 
@@ -65,10 +65,10 @@ def repro(capfd):
 def in_process(monkeypatch):
     """Jobs still go through Hydra's launcher, but train here: tests/end_to_end has the children."""
 
-    def supervise(task, index, seat):
-        task._train(index, *task.board.job(index))
+    def supervise(worker, index, slot):
+        worker._train(index, worker.queue.job(index), wait=worker.attempt > 0)
 
-    monkeypatch.setattr(Task, "_supervise", supervise)
+    monkeypatch.setattr(Worker, "_supervise", supervise)
 
 
 @pytest.fixture(scope="session")

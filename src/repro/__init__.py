@@ -10,7 +10,7 @@ __all__ = ["load_run"]
 
 
 def load_run(run: str | Path, output_dir: str | Path = "outputs") -> "Classifier":
-    """A finished run as an `nn.Module` in evaluation mode, from raw pixels to logits.
+    """Load a finished run as an `nn.Module` in evaluation mode, which maps pixels to logits.
 
     `run` is a run's folder, or an id in `output_dir`, or a unique start of one.
     """

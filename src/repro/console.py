@@ -1,4 +1,4 @@
-"""The package's log, on the terminal."""
+"""Prints the package's log on the terminal."""
 
 import codecs
 import io
@@ -32,7 +32,7 @@ def log_to_console(level: int = logging.INFO) -> None:
         # On Windows, redirected output is in the locale's code page, which has no minus sign.
         if isinstance(stream, io.TextIOWrapper) and codecs.lookup(stream.encoding).name != "utf-8":
             stream.reconfigure(errors="repro.ascii")
-    # PyTorch's own warning of an old driver. `choose_device` gives it with the remedy.
+    # Hide PyTorch's warning of an old driver, because `choose_device` gives one with the remedy.
     warnings.filterwarnings("ignore", "CUDA initialization", UserWarning)
     logger = logging.getLogger("repro")
     logger.handlers = [_Console(level)]
@@ -41,7 +41,7 @@ def log_to_console(level: int = logging.INFO) -> None:
 
 
 def log_in_child(level: int) -> None:
-    """Like `log_to_console`, less the warnings about this machine, which the parent has given."""
+    """Log to the terminal, without the hardware warnings that the parent has already given."""
     log_to_console(level)
     logging.getLogger("repro.training.hardware").setLevel(logging.ERROR)
 

@@ -1,19 +1,19 @@
-"""Faults in what the user gave. The command line shows these without a traceback."""
+"""Errors in the user's input. The command line shows these without a traceback."""
 
 import difflib
 from collections.abc import Iterable
 
 
 class UserError(Exception):
-    """The message names the key or file, the cause and the remedy."""
+    """An error that the user can fix. Its message names the key or file, cause and remedy."""
 
 
 class DataMissing(UserError):
-    """A data set is neither on disk nor to be downloaded."""
+    """A data set is not on disk and cannot be downloaded."""
 
 
 def suggest(word: str, known: Iterable[str]) -> str:
-    """A sentence that offers the closest of `known`, or else all of them."""
+    """Write a sentence that suggests the closest of `known`, or else lists them all."""
     options = sorted(known)
     if close := difflib.get_close_matches(word, options, n=1, cutoff=0.7):
         return f"Did you mean '{close[0]}'?"
@@ -21,7 +21,7 @@ def suggest(word: str, known: Iterable[str]) -> str:
 
 
 def describe(error: BaseException) -> str:
-    """What went wrong, in a line or a few."""
+    """Describe an exception briefly, without its traceback."""
     if isinstance(error, UserError):
         return str(error)
     if isinstance(error, OSError) and error.strerror:

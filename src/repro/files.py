@@ -1,4 +1,4 @@
-"""Where the package keeps things, and writes that happen wholly or not at all."""
+"""Locates the cache, and writes files atomically."""
 
 import json
 import os
@@ -21,7 +21,7 @@ def cache_dir() -> Path:
 
 
 def partial_name(path: Path) -> Path:
-    """A hidden sibling of `path`, to be renamed to it when whole."""
+    """Return a hidden name beside `path`, to write under until the content is complete."""
     return path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}{PARTIAL}")
 
 

@@ -1,4 +1,4 @@
-"""Turning a `_target_` and its keys into an object, with messages that name the key at fault."""
+"""Turns a `_target_` and its keys into an object, with messages that name the key at fault."""
 
 import functools
 import inspect
@@ -14,6 +14,7 @@ _PLAIN = {int: "a whole number", float: "a number", bool: "true or false", str: 
 
 
 def resolve(key: str, target: str) -> Callable[..., Any]:
+    """Import the class or function that `target` names. An error message names `key`."""
     try:
         found: Callable[..., Any] = pkgutil.resolve_name(target)
     except (ImportError, AttributeError, ValueError, SyntaxError) as error:
@@ -27,7 +28,7 @@ def resolve(key: str, target: str) -> Callable[..., Any]:
 
 
 def bind(key: str, spec: Mapping[str, Any]) -> functools.partial[Any]:
-    """The target of `spec` with its arguments checked and attached. `key` is where `spec` lies."""
+    """Check the arguments in `spec` and bind them to its target. An error message names `key`."""
     target = resolve(key, spec["_target_"])
     parameters = inspect.signature(target).parameters
     takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
@@ -55,7 +56,7 @@ def build(key: str, spec: Mapping[str, Any], *args: Any) -> Any:
 
 
 def _checked(key: str, value: Any, annotation: Any) -> Any:
-    """`value` as the plain type that `annotation` asks for, if it asks for one."""
+    """Check `value` against an annotation of int, float, bool or str, and convert it if needed."""
     is_union = typing.get_origin(annotation) in (UnionType, typing.Union)
     wanted = [t for t in typing.get_args(annotation) if is_union and t is not NoneType]
     wanted = wanted or [annotation]

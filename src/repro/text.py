@@ -1,4 +1,4 @@
-"""Numbers and tables for people to read."""
+"""Formats numbers and tables for people to read."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -16,7 +16,7 @@ def percent(fraction: float | None) -> str:
 
 
 def columns(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
-    """A plain table that survives a pipe: nothing is wrapped or cut."""
+    """Format a plain text table. Nothing is wrapped or cut, so it can be piped."""
     cells = [
         [printable("" if cell is None else str(cell)) for cell in row] for row in (header, *rows)
     ]
@@ -26,7 +26,7 @@ def columns(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
 
 
 def printable(text: str) -> str:
-    """With control characters spelt out, so that a name cannot steer the terminal."""
+    """Escape control characters, so that a name from a file cannot control the terminal."""
     return (
         text
         if text.isprintable()
@@ -35,6 +35,7 @@ def printable(text: str) -> str:
 
 
 def result_text(result: Mapping[str, Any]) -> str:
+    """Sum up a run's result in a sentence, starting with its status."""
     if result["status"] != "completed":
         return f"{result['status']}. {result.get('message', '')}".strip()
     errors = [

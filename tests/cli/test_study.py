@@ -104,7 +104,7 @@ def test_the_report_says_when_cifar_came_as_class_folders(repro):
 def test_a_suite_goes_on_past_a_study_whose_data_is_missing(repro, mine):
     Path("own/study/both.yaml").write_text("studies: [table5, mine]")
     out = repro("study", "both", *mine[2:], "seeds=1", "data_dir=own").out
-    assert "Left out for want of data: table5." in out
+    assert "Left out because their data is missing: table5." in out
     assert (claims()["table5"]["verdict"], claims()["easy"]["n"]) == ("not_run", 1)
 
 

@@ -1,1 +1,1 @@
-"""The commands. The only package that knows Hydra."""
+"""The command line. It parses arguments, calls the packages below it, and prints the results."""

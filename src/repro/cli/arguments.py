@@ -1,4 +1,4 @@
-"""The arguments that several commands share."""
+"""Declares and splits the arguments that several commands share."""
 
 import argparse
 from collections.abc import Sequence
@@ -17,14 +17,20 @@ def add_config_arguments(parser: argparse.ArgumentParser) -> None:
 
 def add_config_dir_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--config-dir", type=Path, metavar="FOLDER", help="your own options, laid out like conf/"
+        "--config-dir",
+        type=Path,
+        metavar="FOLDER",
+        help="your own config folder, laid out like conf/",
     )
 
 
-def take_store(words: Sequence[str]) -> tuple[Store, list[str]]:
-    """The store that `output_dir=` names, or the default one, and the other words."""
-    given = [
-        word.partition("=")[2].strip("'\"") for word in words if word.startswith("output_dir=")
-    ]
+def split_overrides(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Split arguments into plain names and KEY=VALUE overrides."""
+    return [a for a in arguments if "=" not in a], [a for a in arguments if "=" in a]
+
+
+def take_store(arguments: Sequence[str]) -> tuple[Store, list[str]]:
+    """Return the store that `output_dir=` names, or the default one, and the other arguments."""
+    given = [a.partition("=")[2].strip("'\"") for a in arguments if a.startswith("output_dir=")]
     root = given[-1] if given else yaml.safe_load((CONF / "config.yaml").read_bytes())["output_dir"]
-    return Store(root), [word for word in words if not word.startswith("output_dir=")]
+    return Store(root), [a for a in arguments if not a.startswith("output_dir=")]

@@ -1,4 +1,4 @@
-"""`repro COMMAND ...`. A command's module is imported only when it is asked for."""
+"""The entry point of `repro COMMAND ...`. It imports only the command that is asked for."""
 
 import argparse
 import importlib
@@ -12,34 +12,35 @@ from repro.errors import UserError, describe
 
 COMMANDS = {
     "train": "train one run, or with -m a sweep",
-    "study": "train what a table lacks, then judge it against the paper",
+    "study": "train the runs that a study lacks, then judge its claims",
     "search": "find good settings by coarse-to-fine random search",
-    "report": "write the page, the tables and claims.json",
+    "report": "write the report: its page, tables, figures and claims.json",
     "runs": "list, filter and compare runs",
     "data": "fetch or check a data set",
     "predict": "classify pictures with a trained run",
     "export": "write a trained run as a torch.export program",
     "doctor": "check this machine: versions, devices, kernels, data, and a short training",
-    "bench": "measure training speed against stock PyTorch",
+    "bench": "measure training speed against a plain PyTorch baseline",
     "wandb": "upload runs to Weights & Biases, or build its dashboard",
 }
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    words = list(sys.argv[1:] if argv is None else argv)
+    arguments = list(sys.argv[1:] if argv is None else argv)
     parser = argparse.ArgumentParser(
         prog="repro",
         description='"Maxout Networks" (Goodfellow et al., 2013), from one command to a verdict.',
-        epilog="commands:\n" + "\n".join(f"  {name:9}{job}" for name, job in COMMANDS.items()),
+        epilog="commands:\n" + "\n".join(f"  {name:9}{text}" for name, text in COMMANDS.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument(
         "command", choices=COMMANDS, metavar="COMMAND", help="see `repro COMMAND -h`"
     )
-    name = parser.parse_args(words[:1] or ["--help"]).command
+    name = parser.parse_args(arguments[:1] or ["--help"]).command
 
-    if name != "bench":  # read when torch is loaded
-        # OpenMP's threads otherwise spin for so long that a second busy program stalls training.
+    if name != "bench":
+        # By default an idle OpenMP thread spins for so long that a second busy program stalls
+        # training. The variable is read when torch is imported.
         os.environ.setdefault("GOMP_SPINCOUNT", "3000")
     log_to_console()
     try:
@@ -48,7 +49,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             f"repro {name}", description=command.__doc__, formatter_class=parser.formatter_class
         )
         command.add_arguments(parser)
-        status: int = command.run(parser.parse_intermixed_args(words[1:]))
+        status: int = command.run(parser.parse_intermixed_args(arguments[1:]))
         sys.stdout.flush()
         return status
     except BrokenPipeError:  # as in `repro runs | head`

@@ -1,4 +1,4 @@
-"""Hydra's and OmegaConf's complaints, as short messages that name the key."""
+"""Turns Hydra's and OmegaConf's errors into short messages that name the key."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -16,8 +16,11 @@ from repro.errors import UserError, suggest
 
 
 @contextmanager
-def explained(words: Sequence[str], config: Callable[[], Any]) -> Iterator[None]:
-    """`config` gives the keys that exist, should one of `words` turn out to be misspelt."""
+def as_user_errors(overrides: Sequence[str], config: Callable[[], Any]) -> Iterator[None]:
+    """Raise a failure to compose as a UserError.
+
+    If a key is misspelt, `config` is called to find the keys that do exist.
+    """
     try:
         yield
     except (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError) as error:
@@ -25,17 +28,18 @@ def explained(words: Sequence[str], config: Callable[[], Any]) -> Iterator[None]
         cause = str(error.__cause__ or error.__context__ or "").split("\n")[0]
         if isinstance(error, MissingConfigException) and error.missing_cfg_file:
             group, _, option = error.missing_cfg_file.rpartition("/")
-            # Hydra lists none for a group that takes several, such as `probes`.
+            # Hydra lists no options for a group that takes several, such as `probes`.
             options = error.options or [path.stem for path in (CONF / group).glob("*.yaml")]
             message = f"{group}: there is no option '{option}'. {suggest(option, options)}"
         elif unknown := re.match(r"Could not override '([^'/]+)'", message):
             message = _unknown_key(unknown[1], config())
         elif cause and cause not in message:
             message += f" ({cause})"
-        raise UserError(message or f"Cannot compose {' '.join(words)}") from error
+        raise UserError(message or f"Cannot compose {' '.join(overrides)}") from error
 
 
-def resolved(config: Any) -> dict[str, Any]:
+def to_dict(config: Any) -> dict[str, Any]:
+    """Convert a config to a plain dict, resolving its interpolations."""
     if not isinstance(config, DictConfig):
         raise UserError("A config file must hold keys and values, not a list.")
     try:

@@ -1,4 +1,4 @@
-"""KEY=VALUE words, between the shell and Hydra's grammar."""
+"""Parses KEY=VALUE overrides with Hydra's grammar, and expands them into the jobs of a sweep."""
 
 import functools
 import itertools
@@ -14,7 +14,8 @@ from hydra.errors import HydraException
 from repro.config.schema import normalise
 from repro.errors import UserError
 
-# Hydra's grammar refuses or reinterprets many a path or name, such as José, a(1) and 007.
+# The values of these keys are always text. Hydra's grammar would refuse or reinterpret a path or
+# name such as José, a(1) or 007.
 _TEXT_KEYS = (
     "data_dir",
     "output_dir",
@@ -26,69 +27,75 @@ _TEXT_KEYS = (
 )
 
 
-def key_of(word: str) -> str:
-    return word.partition("=")[0].lstrip("+~")
+def key_of(override: str) -> str:
+    return override.partition("=")[0].lstrip("+~")
 
 
 def quoted(text: str) -> str:
     return QuotedString(text, Quote.single).with_quotes()
 
 
-def protect(word: str, sweeping: bool = False) -> str:
-    """Quote a value that is text whatever it looks like."""
-    key, equals, value = word.partition("=")
-    as_meant = value in ("", "null") or value[0] == value[-1] in "'\""
-    swept = sweeping and "," in value and key_of(word) == "dataset.path"
-    if equals and key_of(word) in _TEXT_KEYS and not (as_meant or swept):
+def quote_text(override: str, sweeping: bool = False) -> str:
+    """Quote the value if its key always takes text, so that Hydra leaves it as it was typed."""
+    key, equals, value = override.partition("=")
+    is_literal = value in ("", "null") or value[0] == value[-1] in "'\""
+    swept = sweeping and "," in value and key_of(override) == "dataset.path"
+    if equals and key_of(override) in _TEXT_KEYS and not (is_literal or swept):
         return f"{key}={quoted(value)}"
-    return word
+    return override
 
 
 @functools.lru_cache(maxsize=4096)
-def parse(word: str, sweeping: bool = False) -> Override:
+def parse(override: str, sweeping: bool = False) -> Override:
     try:
-        return OverridesParser.create().parse_overrides([protect(word, sweeping)])[0]
+        return OverridesParser.create().parse_overrides([quote_text(override, sweeping)])[0]
     except HydraException as error:
         raise UserError(
-            f"Cannot read '{word}' ({str(error).splitlines()[0]}). Write KEY=VALUE, and put "
+            f"Cannot read '{override}' ({str(error).splitlines()[0]}). Write KEY=VALUE, and put "
             "quotes that reach the program around unusual characters: KEY=\"'VALUE'\"."
         ) from error
 
 
-def is_for_hydra(word: str) -> bool:
-    return key_of(word).startswith(("hydra.", "hydra/"))
+def is_for_hydra(override: str) -> bool:
+    return key_of(override).startswith(("hydra.", "hydra/"))
 
 
-def take(words: Sequence[str], key: str) -> tuple[Any, list[str]]:
-    """The last value given for `key`, or None, and the other words."""
-    values = [parse(word).value() for word in words if key_of(word) == key]
-    return values[-1] if values else None, [word for word in words if key_of(word) != key]
+def take(overrides: Sequence[str], key: str) -> tuple[Any, list[str]]:
+    """Return the last value given for `key`, or None, and the other overrides."""
+    values = [parse(override).value() for override in overrides if key_of(override) == key]
+    return values[-1] if values else None, [
+        override for override in overrides if key_of(override) != key
+    ]
 
 
-def expand(words: Sequence[str]) -> list[tuple[list[str], dict[str, Any]]]:
-    """Each job of a sweep: its overrides, and the values of the swept keys."""
+def expand(overrides: Sequence[str]) -> list[tuple[list[str], dict[str, Any]]]:
+    """Expand a sweep into jobs. Each is a list of overrides, with the swept keys' values."""
     options, swept = {}, set()
-    for word in words:
-        override, key = parse(word, sweeping=True), word.partition("=")[0]
-        if not override.is_sweep_override():
-            options[key] = [word]
+    for override in overrides:
+        parsed, key = parse(override, sweeping=True), override.partition("=")[0]
+        if not parsed.is_sweep_override():
+            options[key] = [override]
             swept.discard(key_of(key))
-        elif override.is_discrete_sweep():
-            override.config_loader = GlobalHydra.instance().config_loader()  # for glob(*)
-            options[key] = [f"{key}={value}" for value in override.sweep_string_iterator()]
+        elif parsed.is_discrete_sweep():
+            parsed.config_loader = GlobalHydra.instance().config_loader()  # for glob(*)
+            options[key] = [f"{key}={value}" for value in parsed.sweep_string_iterator()]
             swept.add(key_of(key))
         else:
             raise UserError(
                 f"{key}: an interval is for `repro search`. A sweep takes a list: a,b,c."
             )
     values = {
-        w: normalise(parse(w).value()) for ws in options.values() for w in ws if key_of(w) in swept
+        choice: normalise(parse(choice).value())
+        for choices in options.values()
+        for choice in choices
+        if key_of(choice) in swept
     }
     return [
-        (list(job), {key_of(word): values[word] for word in job if word in values})
+        (list(job), {key_of(override): values[override] for override in job if override in values})
         for job in itertools.product(*options.values())
     ]
 
 
-def command_line(command: str, words: Iterable[str]) -> str:
-    return shlex.join(["repro", *command.split(), *words])
+def command_line(command: str, arguments: Iterable[str]) -> str:
+    """Write a `repro` command so that it can be pasted into a shell."""
+    return shlex.join(["repro", *command.split(), *arguments])

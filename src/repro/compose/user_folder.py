@@ -1,4 +1,4 @@
-"""The user's own folder of options and modules."""
+"""Makes the options and modules in the user's config folder available."""
 
 import re
 import sys
@@ -13,13 +13,16 @@ from repro.runs.identity import digest
 
 
 def make_importable(config_dir: Path | None) -> None:
-    """A `_target_` of the user's own may lie beside them or beside their YAML."""
+    """Let a `_target_` name a module in the current folder or in the user's config folder."""
     folders = [Path.cwd(), *([config_dir.resolve()] if config_dir else [])]
     sys.path += [str(folder) for folder in folders if str(folder) not in sys.path]
 
 
 def plain_copy(config_dir: Path) -> Path:
-    """The options as Hydra needs them: it misses `# @package` behind a BOM, and any `.yml`."""
+    """Copy the user's options to the cache in the form that Hydra needs, and return the copy.
+
+    Hydra ignores `.yml` files, and misses `# @package` behind a byte order mark.
+    """
     if not config_dir.is_dir():
         raise UserError(f"--config-dir: {config_dir} is not a folder.")
     texts = {}
@@ -46,7 +49,10 @@ def plain_copy(config_dir: Path) -> Path:
 
 
 def _package_first(text: str, group: str) -> str:
-    """Hydra reads `# @package` only above all other comments. Recipes need it, so it is implied."""
+    """Put `# @package` on the first line, where Hydra looks for it.
+
+    An experiment or a budget always needs that line, so it is added if it is missing.
+    """
     line = re.search(r"^# *@package .*", text, re.MULTILINE)
     if line:
         return f"{line[0]}\n{text}" if line.start() else text

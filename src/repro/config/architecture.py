@@ -1,4 +1,4 @@
-"""A network as a list of layers, and the single keys that reshape the whole list."""
+"""The config of a network: its list of layers, and the keys that reshape the whole list."""
 
 from typing import Annotated, Any, Literal
 
@@ -8,31 +8,31 @@ from repro.config.schema import Count, NonNegative, Positive, Probability, Secti
 
 
 class LayerConfig(Target):
-    """Any module, with how it is trained. The defaults do nothing."""
+    """One layer: any module, with its dropout, max-norm and initialisation. All are optional."""
 
     dropout: Probability = 0  # the share of the layer's input that is dropped
     rescale: bool = True  # divide what is kept by 1 - dropout
     max_norm: Positive | None = None
     lr_scale: NonNegative = 1
-    init: dict[str, Any] | None = None  # laid over the `init` group, for this layer
+    init: dict[str, Any] | None = None  # overrides the `init` group for this layer
 
 
 class Architecture(Section):
-    """`layers` ends with the one that gives the logits; the others are the hidden layers."""
+    """A network. The last of `layers` gives the logits, and the others are the hidden layers."""
 
     layers: Annotated[list[LayerConfig], Field(min_length=1)]
     depth: Annotated[int, Field(ge=0, le=1000)] | None = None
     width: Count | None = None
     pieces: Count | None = None
     activation: dict[str, Any] = {}  # conf/activation/NAME.yaml: keys for the hidden layers
-    widen: Literal["filters", "weights"] | None = None  # to make up for pieces that it takes away
+    widen: Literal["filters", "weights"] | None = None  # what to keep if the activation has 1 piece
     batch_norm: bool = False
     batch_norm_affine: bool = True
     dropout: Probability = 0
     input_dropout: Probability = 0
 
     def expand(self, init: dict[str, Any]) -> list[LayerConfig]:
-        """The layers with every single key applied: all that decides which network is built."""
+        """Apply depth, width, dropout and the other keys, and return the layers to be built."""
         *hidden, output = [layer.dump(exclude_unset=True) for layer in self.layers]
         if self.depth is not None:
             hidden = (hidden + hidden[-1:] * self.depth)[: self.depth]
@@ -51,6 +51,7 @@ class Architecture(Section):
         return layers
 
     def _reshape(self, hidden: list[dict[str, Any]]) -> None:
+        """Apply width, pieces, activation and batch norm to the hidden layers, in place."""
         scale = self.width / hidden[0]["units"] if self.width and hidden else 1
         widened = 1.0  # the factor of the layer before
         for layer in hidden:

@@ -38,14 +38,14 @@ Duration = Annotated[str, BeforeValidator(_check_duration)]
 
 
 class Split(Section):
-    """`valid` of every `of` training examples are held out."""
+    """The validation split, which holds out `valid` of every `of` training examples."""
 
     valid: Count
     of: Count
     per_class: Annotated[list[Count], Field(min_length=2, max_length=2)] | None = None
 
     @model_validator(mode="after")
-    def _leave_some(self) -> Self:
+    def _check_valid_is_smaller(self) -> Self:
         if self.valid >= self.of:
             raise ValueError("`valid` must be less than `of`, to leave examples to train on.")
         return self
@@ -57,16 +57,18 @@ class Preprocess(Section):
 
 class Optimizer(Target):
     lr: Positive
-    l2: NonNegative = 0
-    ramp: dict[str, Any] | None = None  # of the momentum
+    l2: NonNegative = 0  # weight decay
+    ramp: dict[str, Any] | None = None  # the momentum's schedule
 
     def spec(self) -> dict[str, Any]:
         return super().spec() | {"lr": self.lr}
 
 
 class Protocol(Section):
+    """How the validation set is used: for early stopping, and perhaps a second phase after it."""
+
     kind: Literal["holdout", "continue", "retrain", "finetune", "full"]
-    patience: Count | None = None
+    patience: Count | None = None  # epochs without improvement before early stopping
     epochs: Count | None = None  # the length of `full`; the limit of `continue` and `retrain`
     until: Literal["loss", "dropout_loss", "same_epochs"] | None = None
     decay: bool | None = None
@@ -74,7 +76,7 @@ class Protocol(Section):
     momentum: Probability | None = None
 
     @model_validator(mode="after")
-    def _have_the_keys_of_its_kind(self) -> Self:
+    def _check_keys_of_kind(self) -> Self:
         needed = {
             "holdout": {"patience"},
             "continue": {"patience", "epochs", "until", "decay"},
@@ -117,7 +119,7 @@ class Wandb(Section):
 
 
 class Origin(Section):
-    """Filled in by the program: how the config came about, and what its names stood for."""
+    """Records how a config was composed, and which data and code it used. The program fills it."""
 
     presets: dict[str, str] = {}  # the option chosen in each group
     overrides: list[str] = []  # as typed
@@ -146,12 +148,12 @@ class RunConfig(Section):
     origin: Origin = Origin()
 
     def replace(self, section: str, **values: Any) -> Self:
-        """A copy with some keys of one section changed."""
+        """Return a copy with some keys of one section changed."""
         return self.model_copy(update={section: getattr(self, section).model_copy(update=values)})
 
 
 def run_name(config: dict[str, Any]) -> str:
-    """A name for people, from a dumped config. Only the id is unique."""
+    """Return a readable name for a dumped config. Unlike the id, it need not be unique."""
     presets = config.get("origin", {}).get("presets", {})
     parts = f"{presets.get('dataset', 'data')}-{presets.get('architecture', 'net')}"
     return str(config.get("name") or f"{presets.get('experiment', parts)}-seed{config['seed']}")

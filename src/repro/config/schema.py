@@ -15,14 +15,14 @@ Probability = Annotated[float, Field(ge=0, lt=1)]
 
 
 class Section(BaseModel):
-    """Refuses unknown keys and wrong types."""
+    """A frozen section of a config. It refuses unknown keys and wrong types."""
 
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
 
     @classmethod
     def parse(cls, values: Mapping[str, Any], key: str = "") -> Self:
-        """`key` is where `values` lie in the whole config."""
-        for name, value in flatten(values, key).items():  # a target's arguments have no types
+        """Validate `values`, or raise UserError. `key` is their dotted key in the whole config."""
+        for name, value in flatten(values, key).items():  # even a target's untyped arguments
             if isinstance(value, float) and not math.isfinite(value):
                 raise UserError(f"{name}: should be a finite number, not {value}.")
         try:
@@ -45,7 +45,7 @@ class Section(BaseModel):
 
 
 class Target(Section):
-    """Names a class or function. Keys beyond the declared ones are its arguments."""
+    """A section that names a class or function. Any undeclared key is an argument for it."""
 
     model_config = ConfigDict(extra="allow")
 
@@ -71,7 +71,7 @@ def normalise(value: Any) -> Any:
 
 
 def flatten(value: Any, key: str = "") -> dict[str, Any]:
-    """Every leaf under the dotted key that would override it."""
+    """Flatten nested values into a dict, with the dotted keys that overrides use."""
     if isinstance(value, Mapping):
         children = list(value.items())
     elif isinstance(value, list) and any(isinstance(item, Mapping) for item in value):
@@ -89,6 +89,7 @@ class _UnknownKey(ValueError):
 
 
 def _explain(prefix: str, error: Any) -> str:
+    """Turn one of pydantic's errors into a line that starts with the key."""
     path = [prefix, *map(str, error["loc"])]
     cause = error.get("ctx", {}).get("error")
     if isinstance(cause, _UnknownKey):

@@ -1,4 +1,4 @@
-"""Saying what a study will cost on this machine, before it starts."""
+"""Estimates how long a study will take on this machine, before it starts."""
 
 import logging
 import math
@@ -26,18 +26,19 @@ from repro.training.protocols import phase_count
 
 log = logging.getLogger(__name__)
 
-SHORT = 20_000  # training images; runs under this are over before an estimate would be
-USUAL_EPOCHS = 300  # for an arm that does not say how many it expects
+SHORT_RUN = 20_000  # training images; a shorter run would end before the estimate did
+DEFAULT_EPOCHS = 300  # for an arm that does not say how many it expects
 
 
 def announce_cost(jobs: list[Job], on_cluster: bool) -> None:
+    """Log how much training the jobs still need, and time it unless a cluster will do it."""
     todo = list({job.folder.id: job for job in jobs if not job.done}.values())
     try:
         left = [_images_left(job) for job in todo]
     except DataMissing as missing:  # only a dry run gets here
         log.info("These ids are for the official data. %s", missing)
         return
-    if max(left, default=0) < SHORT:
+    if max(left, default=0) < SHORT_RUN:
         return
     amount = f"{sum(left) / 1e6:,.1f} million training images"
     if on_cluster:
@@ -46,23 +47,23 @@ def announce_cost(jobs: list[Job], on_cluster: bool) -> None:
 
     images: Counter[str] = Counter()
     for job, count in zip(todo, left, strict=True):
-        images[_kind(job)] += count
-    kinds = {_kind(job): job for job in todo}
-    speeds = _speeds([(j.settled, _data(j).shape, len(_data(j).classes)) for j in kinds.values()])
-    seconds = sum(images[kind] / speed for kind, speed in zip(kinds, speeds, strict=True))
+        images[_speed_key(job)] += count
+    by_key = {_speed_key(job): job for job in todo}
+    speeds = _speeds([(j.config, _data(j).shape, len(_data(j).classes)) for j in by_key.values()])
+    seconds = sum(images[key] / speed for key, speed in zip(by_key, speeds, strict=True))
     starts = f", and a second or two to start each of {len(todo)} runs"
     log.info(
-        "This takes about %s on this machine: %s at %s a second%s. Ctrl-C saves%s.",
+        "This takes about %s on this machine: %s at %s a second%s. Ctrl-C saves the progress%s.",
         duration(seconds),
         amount,
         f"{sum(left) / seconds:,.0f}",
         starts if len(todo) > max(10, seconds / 10) else "",
-        "" if all(job.settled.trainer.max_epochs for job in todo) else "; budget=quick costs less",
+        "" if all(job.config.trainer.max_epochs for job in todo) else "; budget=quick costs less",
     )
 
 
 def _speeds(cases: list[tuple[RunConfig, tuple[int, ...], int]]) -> list[float]:
-    """Training images a second, for each config with its images' shape and number of classes.
+    """Measure training images a second, for each (config, image shape, number of classes).
 
     A CUDA context lasts as long as its process. It holds memory, and in exclusive mode it locks
     the workers out. So CUDA is timed in a child process, which ends before they start.
@@ -74,35 +75,35 @@ def _speeds(cases: list[tuple[RunConfig, tuple[int, ...], int]]) -> list[float]:
 
 
 def _start_child() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to answer
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent handles Ctrl-C
     log_in_child(logging.WARNING)
 
 
-def _kind(job: Job) -> str:
-    """The same for jobs that train equally fast."""
-    config = job.settled
+def _speed_key(job: Job) -> str:
+    """Return a key that is the same for jobs that train equally fast."""
+    config = job.config
     layers = [layer.spec() | {"min_zero": None} for layer in config.architecture.expand({})]
     return digest([layers, config.optimizer.target, config.origin.data, config.trainer.batch_size])
 
 
 def _data(job: Job) -> Images:
-    return load(job.settled.dataset.spec(), job.settled.data_dir, download=False).images
+    return load(job.config.dataset.spec(), job.config.data_dir, download=False).images
 
 
 def _images_left(job: Job) -> int:
-    config = job.settled
+    config = job.config
     examples = len(_data(job).y_train) * (1 - config.split.valid / config.split.of)
     return round(_epochs_left(job) * min(examples, config.trainer.max_examples or math.inf))
 
 
 def _epochs_left(job: Job) -> float:
-    config, trained = job.settled, 0
-    with suppress(Unreadable):  # resuming writes the rows anew
+    config, trained = job.config, 0
+    with suppress(Unreadable):  # resuming rewrites a damaged history
         trained = 0 if config.force else len(job.folder.rows())
-    if trained and job.status == "completed":  # a probe that watches training needs a replay
-        probes = [build_probe(job.asked, name) for name in missing_probes(job.asked, job.folder)]
+    if trained and job.status == "completed":  # a per-epoch probe needs training replayed
+        probes = [build_probe(job.config, name) for name in missing_probes(job.config, job.folder)]
         watched = [probe.epochs or trained for probe in probes if isinstance(probe, Watcher)]
         return min(max(watched, default=0), trained)
     fixed = config.protocol.epochs if config.protocol.kind == "full" else None
     cap = phase_count(config) * (config.trainer.max_epochs or math.inf)
-    return max(min(job.epochs or fixed or USUAL_EPOCHS, cap) - trained, 1)
+    return max(min(job.expected_epochs or fixed or DEFAULT_EPOCHS, cap) - trained, 1)

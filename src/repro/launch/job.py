@@ -1,4 +1,4 @@
-"""One job of a sweep or study, and how its run stands."""
+"""One job of a sweep, search or study, and the state of its run."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -12,53 +12,53 @@ from repro.training.lifecycle import is_done
 
 @dataclass
 class Job:
-    asked: RunConfig  # as composed; a worker settles it for its own machine
-    settled: RunConfig
-    folders: dict[str, RunFolder]  # by precision; any will do, and this machine's comes first
-    values: dict[str, Any] = field(default_factory=dict)  # that set it apart from the others
-    outcome: Outcome | None = None  # of this launch
-    epochs: int | None = None  # expected, over all phases
+    """A run that has been asked for. Only `refresh` reads the disk."""
 
-    def take_on(self, twins: list["Job"]) -> None:
-        """Ask also for what other jobs want of the same run, so that one pass does for all."""
-        probes = dict(self.asked.probes)
-        for number, twin in enumerate(twins, 2):
-            for name, probe in twin.asked.probes.items():
+    config: RunConfig  # resolved on this machine
+    precision: str  # for the worker: "auto" lets it choose, but a run that has begun keeps its own
+    folders: dict[str, RunFolder]  # by precision; any will do, and this machine's comes first
+    values: dict[str, Any]  # the settings in which it differs from the other jobs
+    expected_epochs: int | None = None  # over all phases
+    outcome: Outcome | None = None  # what its worker reported, if it has been launched
+
+    folder: RunFolder = field(init=False)
+    run: Run | None = field(init=False)  # None if it has not started or cannot be read
+    status: str = field(init=False)
+    done: bool = field(init=False)  # finished, with every score and probe that was asked for
+
+    def __post_init__(self) -> None:
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Read the state of the run from the disk."""
+        store = Store(self.config.output_dir)
+        if self.outcome:  # the worker may have chosen another precision, and so another folder
+            self.folder = store.folder(self.outcome.id)
+            self.done = is_done(self.config, self.folder)
+        else:
+            started = [p for p, folder in self.folders.items() if folder.path.is_dir()]
+            done = [p for p in started if is_done(self.config, self.folders[p])]
+            precision = (done or started or list(self.folders))[0]
+            self.folder, self.done = self.folders[precision], bool(done)
+            if started:
+                self.precision = precision
+        self.run = store.run(self.folder.id)
+        if self.outcome and self.outcome.status == "failed":
+            self.status = "failed"
+        else:
+            self.status = self.run.status if self.run else "not started"
+
+    def merge(self, duplicates: list["Job"]) -> None:
+        """Take on the probes and test scoring of other jobs that name the same run."""
+        probes = dict(self.config.probes)
+        for number, duplicate in enumerate(duplicates, 2):
+            for name, probe in duplicate.config.probes.items():
                 if probe not in probes.values():
                     probes[f"{name}_{number}" if name in probes else name] = probe
-        scored = any(job.asked.trainer.score_test for job in (self, *twins))
-        self.asked = self.asked.replace("trainer", score_test=scored)
-        self.asked = self.asked.model_copy(update={"probes": probes})
-
-    @property
-    def folder(self) -> RunFolder:
-        if self.outcome:
-            return Store(self.asked.output_dir).folder(self.outcome.id)
-        folders = list(self.folders.values())
-        finished = [folder for folder in folders if is_done(self.asked, folder)]
-        return (finished or [folder for folder in folders if folder.path.is_dir()] or folders)[0]
-
-    @property
-    def config(self) -> RunConfig:
-        """What a worker is given. A run that has begun keeps its precision."""
-        for precision, folder in self.folders.items():
-            if folder.id == self.folder.id and folder.path.is_dir():
-                return self.asked.replace("trainer", precision=precision)
-        return self.asked
-
-    @property
-    def done(self) -> bool:
-        return is_done(self.asked, self.folder)
-
-    @property
-    def run(self) -> Run | None:
-        return Store(self.asked.output_dir).run(self.folder.id)
-
-    @property
-    def status(self) -> str:
-        if self.outcome and self.outcome.status == "failed":
-            return "failed"
-        return run.status if (run := self.run) else "not started"
+        score_test = any(job.config.trainer.score_test for job in (self, *duplicates))
+        config = self.config.replace("trainer", score_test=score_test)
+        self.config = config.model_copy(update={"probes": probes})
+        self.refresh()
 
     @property
     def label(self) -> str:

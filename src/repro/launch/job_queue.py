@@ -1,23 +1,30 @@
-"""The folder through which a sweep and its workers talk. It works across machines too."""
+"""The job queue: a folder through which a sweep and its workers talk, even across machines."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import asdict, dataclass
-from itertools import cycle
 from pathlib import Path
-
-from filelock import FileLock, Timeout
 
 from repro.config.run import RunConfig
 from repro.files import write_json
 
-FAIL_FAST_COUNT = 3  # so many first jobs failing with one message stop the sweep
+FAIL_FAST_COUNT = 3  # a sweep stops if its first jobs, this many, all fail with the same message
+
+
+@dataclass(frozen=True)
+class QueuedJob:
+    """What a worker needs in order to train a job."""
+
+    config: RunConfig
+    id: str  # of the run
+    label: str
 
 
 @dataclass(frozen=True)
 class Outcome:
-    status: str  # a result's, or "interrupted"
+    """How a job ended."""
+
+    status: str  # that of the run's result, or "interrupted"
     id: str
     message: str | None = None
 
@@ -27,13 +34,21 @@ class JobQueue:
     path: Path
     workers: int
 
-    def post(self, index: int, config: RunConfig, run_id: str, label: str) -> None:
-        job = {"config": config.dump(exclude_unset=True), "id": run_id, "label": label}
-        write_json(self.path / f"job-{index}.json", job)
+    def put(self, index: int, job: QueuedJob) -> None:
+        values = {"config": job.config.dump(exclude_unset=True), "id": job.id, "label": job.label}
+        write_json(self.path / f"job-{index}.json", values)
 
-    def job(self, index: int) -> tuple[RunConfig, str, str]:
-        job = json.loads((self.path / f"job-{index}.json").read_bytes())
-        return RunConfig.parse(job["config"]), job["id"], job["label"]
+    def job(self, index: int) -> QueuedJob:
+        values = json.loads((self.path / f"job-{index}.json").read_bytes())
+        return QueuedJob(RunConfig.parse(values["config"]), values["id"], values["label"])
+
+    def claim(self, index: int, attempt: int) -> bool:
+        """Take a job. Returns False if another worker has already taken it in this attempt."""
+        try:
+            (self.path / f"claim-{index}-{attempt}").touch(exist_ok=False)
+        except FileExistsError:
+            return False
+        return True
 
     def report(self, index: int, outcome: Outcome) -> None:
         write_json(self.path / f"outcome-{index}.json", asdict(outcome))
@@ -42,10 +57,10 @@ class JobQueue:
         path = self.path / f"outcome-{index}.json"
         return Outcome(**json.loads(path.read_bytes())) if path.exists() else None
 
-    def all_fail_alike(self) -> bool:
-        """Whether the first jobs to start, and all that ended beside them, failed in one way.
+    def should_fail_fast(self) -> bool:
+        """Whether the first jobs to start, and all that ended beside them, failed in the same way.
 
-        Failures are the first to end in any parallel sweep, so the first to end prove nothing.
+        It does not look at the first jobs to end, because in parallel those are always failures.
         """
         outcomes = [self.outcome(index) for index in range(FAIL_FAST_COUNT + self.workers)]
         endings = {(outcome.status, outcome.message) for outcome in outcomes if outcome}
@@ -54,27 +69,10 @@ class JobQueue:
         )
 
     def stop(self) -> None:
-        with suppress(OSError):  # called from a signal handler
+        """Ask every worker to save its run and take no more jobs."""
+        with suppress(OSError):  # a signal handler calls this, and must not raise
             (self.path / "stop").touch()
 
     @property
     def stopped(self) -> bool:
         return (self.path / "stop").exists()
-
-    @contextmanager
-    def seat(self) -> Iterator[int]:
-        """A number under `workers` that no other running job has. It decides the job's GPU."""
-        for number in cycle(range(self.workers)):
-            lock = FileLock(self.path / f"seat-{number}")
-            with suppress(Timeout):
-                lock.acquire(timeout=0.01)
-                break
-        try:
-            yield number
-        finally:
-            lock.release()
-
-    def wait_for_others(self) -> None:
-        for number in range(self.workers):
-            with FileLock(self.path / f"seat-{number}"):
-                pass

@@ -1,4 +1,4 @@
-"""One toy problem at one seed, and its result file."""
+"""Solves one toy problem at one seed, and writes its result file."""
 
 import inspect
 from dataclasses import dataclass
@@ -15,12 +15,13 @@ from repro.targets import bind
 
 @dataclass(frozen=True)
 class Toy:
-    key: str  # where it lies in its study
+    key: str  # its dotted key in the study, for error messages
     spec: Target  # with the seed
     id: str
 
     @classmethod
     def checked(cls, key: str, spec: Target) -> "Toy":
+        """Make a toy problem. Raises UserError if its function does not take these arguments."""
         try:
             inspect.signature(bind(key, _arguments(spec))).bind()
         except TypeError as error:
@@ -32,7 +33,7 @@ class Toy:
 
     def run(self, store: Store) -> None:
         threads = torch.get_num_threads()
-        torch.set_num_threads(1)  # at this size more only wait on each other
+        torch.set_num_threads(1)  # the tensors are so small that more threads only wait
         try:
             with torch.random.fork_rng(devices=[]):
                 torch.default_generator.manual_seed(self.spec.spec()["seed"])
@@ -45,5 +46,5 @@ class Toy:
 
 
 def _arguments(spec: Target) -> dict[str, object]:
-    """The seed reaches the function through PyTorch's generator."""
+    """Return the spec without its seed, which is given to PyTorch's generator instead."""
     return {key: value for key, value in spec.spec().items() if key != "seed"}

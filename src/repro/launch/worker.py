@@ -1,7 +1,8 @@
-"""What a launcher runs for each job.
+"""The tasks that Hydra's launchers run.
 
-On one machine a job trains in a child process, so that its death is only an exit code and no
-state leaks into the next. Under Slurm it already has a process to itself.
+On one machine Hydra starts a `Worker` for each worker slot, which takes jobs from the queue. Each
+job trains in a child process, so that a crash costs one job and no state leaks into the next. On a
+cluster Hydra submits a `ClusterTask` for each job, which already has a process to itself.
 """
 
 import functools
@@ -12,167 +13,177 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Collection
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
+
+from joblib import cpu_count
 
 from repro.config.run import RunConfig
 from repro.console import log_in_child, log_to_console
 from repro.errors import UserError, describe
-from repro.launch.job_queue import JobQueue, Outcome
+from repro.launch.job_queue import JobQueue, Outcome, QueuedJob
 from repro.runs.folder import Busy
 from repro.runs.store import Store
 from repro.signals import TIME_LIMIT, Interrupted, time_limit
 from repro.text import printable, result_text
 
-SAVED = 75  # the exit code of a job that a signal stopped
-
-
-class Stop(BaseException):
-    """Ends a launch. Hydra would swallow an ordinary exception and start the next job."""
+EXIT_SAVED = 75  # the exit code of a child that a signal stopped, once it has saved its run
 
 
 @dataclass(frozen=True)
-class Task:
-    board: JobQueue
-    sweep_pid: int | None  # None on a cluster
-    gpus: dict[str, str | None]  # as from `check_gpus`
-    python_path: list[str]
-    wait: bool = False  # for a run that another process holds; or else leave it for later
+class _Task:
+    queue: JobQueue
+    python_path: list[str]  # the sweep's `sys.path`, where the user's own modules are found
 
-    def __call__(self, hydra_job: Any) -> None:
-        index = int(hydra_job.job)
+    def _extend_path(self) -> None:
         sys.path += [path for path in self.python_path if path not in sys.path]
-        if self.sweep_pid is None:
-            self._on_cluster(index)
-            return
-        if os.getpid() != self.sweep_pid:
-            _become_worker(self.sweep_pid)
-        with self.board.seat() as seat:
-            if not self.board.stopped:
-                self._supervise(index, seat)
-        if self.board.all_fail_alike():
-            self.board.stop()
-        if self.board.stopped:
-            self.board.wait_for_others()  # joblib kills them as soon as one raises
-            raise Stop
 
-    def _on_cluster(self, index: int) -> None:
-        config, run_id, label = self.board.job(index)
-        if self.board.all_fail_alike():
-            return
-        if cpus := os.environ.get("SLURM_CPUS_PER_TASK"):
-            config = config.replace("trainer", threads=config.trainer.threads or int(cpus))
-        log_to_console()
-        try:
-            with time_limit(config.trainer.max_seconds):  # a job's time in the queue does not count
-                self._train(index, config, run_id, label)
-        except Interrupted as stop:
-            if stop.signal == TIME_LIMIT:
-                self.board.report(index, Outcome("interrupted", self.board.job(index)[1]))
-                return
-            # All is saved. On the signal of Slurm's own limit, submitit now requeues the job.
-            signal.raise_signal(stop.signal)
-            raise SystemExit(1) from None
+    def _train(self, index: int, job: QueuedJob, wait: bool) -> None:
+        """Train a job in this process and report its outcome.
 
-    def _supervise(self, index: int, seat: int) -> None:
-        config, run_id, label = self.board.job(index)
-        unusable = [gpu for gpu, fault in self.gpus.items() if fault]
-        config = share_out(config, seat, self.board.workers, len(self.gpus), cores(), unusable)
-        job = index, config, run_id, label
-        child = _processes().Process(target=self._in_child, args=(dict(os.environ), *job))
-        child.start()
-        told = False
-        while child.is_alive():
-            child.join(0.1)
-            if self.board.stopped and not told:
-                child.terminate()  # it saves first
-                told = True
-        if child.exitcode == SAVED:
-            self.board.report(index, Outcome("interrupted", run_id))
-        elif child.exitcode and not told and not self.board.outcome(index):
-            message = f"Its process died with exit code {child.exitcode}."
-            if child.exitcode == -9:
-                message = "Its process was killed, perhaps for want of memory."
-            if (folder := Store(config.output_dir).folder(run_id)).path.is_dir():
-                with suppress(UserError):
-                    folder.record_death(message)
-            self.board.report(index, Outcome("failed", run_id, message))
-            print(printable(f"{label}: failed. {message}"), flush=True)
-
-    def _in_child(
-        self, environment: dict[str, str], index: int, config: RunConfig, run_id: str, label: str
-    ) -> None:
-        os.environ.clear()  # the fork server's is that of this process's first sweep
-        os.environ.update(environment)
-        signal.signal(signal.SIGINT, signal.SIG_IGN)  # until training starts; the parent tells us
-        threading.Thread(target=_stop_with_parent, daemon=True).start()
-        log_in_child(logging.INFO if self.board.workers == 1 else logging.WARNING)
-        try:
-            self._train(index, config, run_id, label)
-        except Interrupted:
-            sys.exit(SAVED)
-
-    def _train(self, index: int, config: RunConfig, run_id: str, label: str) -> None:
+        If another process holds the run and `wait` is false, the job is left without an outcome.
+        """
+        # Imported here, so that a joblib worker, which only supervises, does not load torch.
         from repro.training.lifecycle import folder_of, train
         from repro.training.preparation import resolve_config
 
         try:
-            config = resolve_config(
-                config
-            )  # again, since a cluster's node may differ from its front
-            run_id = folder_of(config).id
-            if self.sweep_pid is None:  # a requeued job keeps its precision, on whatever node
-                self.board.post(index, config, run_id, label)
-            result = train(config, wait=self.wait, bar=self.board.workers == 1)
+            config = resolve_config(job.config)  # again, since this device may differ
+            job = replace(job, config=config, id=folder_of(config).id)
+            self._note_resolved(index, job)
+            result = train(config, wait=wait, bar=self.queue.workers == 1)
         except Busy:
             return
         except (UserError, OSError) as error:
             result = {"status": "failed", "message": describe(error)}
-        self.board.report(index, Outcome(result["status"], run_id, result.get("message")))
-        print(printable(f"{label}: {result_text(result)}"), flush=True)
+        self.queue.report(index, Outcome(result["status"], job.id, result.get("message")))
+        print(printable(f"{job.label}: {result_text(result)}"), flush=True)
+
+    def _note_resolved(self, index: int, job: QueuedJob) -> None:
+        """Called once a job's precision and id are known."""
+
+
+@dataclass(frozen=True)
+class ClusterTask(_Task):
+    """Trains one job, in the process that the scheduler started for it."""
+
+    def __call__(self, hydra_job: Any) -> None:
+        self._extend_path()
+        index = int(hydra_job.job)
+        job = self.queue.job(index)
+        if self.queue.should_fail_fast():
+            return
+        if cpus := os.environ.get("SLURM_CPUS_PER_TASK"):
+            threads = job.config.trainer.threads or int(cpus)
+            job = replace(job, config=job.config.replace("trainer", threads=threads))
+        log_to_console()
+        try:
+            with time_limit(job.config.trainer.max_seconds):  # time spent queueing does not count
+                self._train(index, job, wait=True)
+        except Interrupted as stop:
+            if stop.signal == TIME_LIMIT:
+                self.queue.report(index, Outcome("interrupted", self.queue.job(index).id))
+                return
+            # The run is saved. If the signal was Slurm's time limit, submitit now requeues the job.
+            signal.raise_signal(stop.signal)
+            raise SystemExit(1) from None
+
+    def _note_resolved(self, index: int, job: QueuedJob) -> None:
+        self.queue.put(index, job)  # so that a requeued job keeps its precision on any node
+
+
+@dataclass(frozen=True)
+class Worker(_Task):
+    """Takes jobs from the queue until none is left, and trains each in a child process."""
+
+    pending: list[int]  # the indices of the jobs to take, in order
+    attempt: int  # the first attempt skips a run that another process holds; later ones wait for it
+    sweep_pid: int
+    gpus: dict[str, str | None]  # as `check_gpus` returns them
+
+    def __call__(self, hydra_job: Any) -> None:
+        self._extend_path()
+        if os.getpid() != self.sweep_pid:
+            _tie_to_sweep(self.sweep_pid)
+        for index in self.pending:
+            if self.queue.stopped:
+                return
+            if self.queue.claim(index, self.attempt):
+                self._supervise(index, slot=int(hydra_job.job))
+                if self.queue.should_fail_fast():
+                    self.queue.stop()
+
+    def _supervise(self, index: int, slot: int) -> None:
+        """Run a job in a child process, pass on a request to stop, and record a crash."""
+        job = self.queue.job(index)
+        job = replace(job, config=share_out(job.config, slot, self.queue.workers, self.gpus))
+        child = _processes().Process(target=self._in_child, args=(dict(os.environ), index, job))
+        child.start()
+        terminated = False
+        while child.is_alive():
+            child.join(0.1)
+            if self.queue.stopped and not terminated:
+                child.terminate()  # it saves its run first
+                terminated = True
+        if child.exitcode == EXIT_SAVED:
+            self.queue.report(index, Outcome("interrupted", job.id))
+        elif child.exitcode and not terminated and not self.queue.outcome(index):
+            message = f"Its process died with exit code {child.exitcode}."
+            if child.exitcode == -9:
+                message = "Its process was killed, perhaps because memory ran out."
+            if (folder := Store(job.config.output_dir).folder(job.id)).path.is_dir():
+                with suppress(UserError):
+                    folder.record_crash(message)
+            self.queue.report(index, Outcome("failed", job.id, message))
+            print(printable(f"{job.label}: failed. {message}"), flush=True)
+
+    def _in_child(self, environment: dict[str, str], index: int, job: QueuedJob) -> None:
+        os.environ.clear()  # the fork server still has the environment of the first sweep
+        os.environ.update(environment)
+        # Training sets its own handler. Until then, the parent passes Ctrl-C on as SIGTERM.
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        threading.Thread(target=_stop_with_parent, daemon=True).start()
+        log_in_child(logging.INFO if self.queue.workers == 1 else logging.WARNING)
+        try:
+            self._train(index, job, wait=self.attempt > 0)
+        except Interrupted:
+            sys.exit(EXIT_SAVED)
 
 
 def share_out(
-    config: RunConfig,
-    seat: int,
-    workers: int,
-    gpus: int,
-    cores: int,
-    unusable: Collection[str] = (),
+    config: RunConfig, slot: int, workers: int, gpus: Mapping[str, str | None]
 ) -> RunConfig:
-    """This job's part of the machine, unless the user chose."""
+    """Give a job its worker slot's share of the cores and a GPU, unless the user chose them.
+
+    `gpus` maps each GPU to the reason why it cannot be used, or to None if it can.
+    """
     if workers > 1 and config.trainer.threads is None:
-        config = config.replace("trainer", threads=max(1, cores // workers))
-    usable = [gpu for index in range(gpus) if (gpu := f"cuda:{index}") not in unusable]
+        # joblib's count respects CPU affinity and a container's quota.
+        config = config.replace("trainer", threads=max(1, cpu_count() // workers))
+    usable = [gpu for gpu, fault in gpus.items() if not fault]
     if usable and config.trainer.device in ("auto", "cuda"):
-        config = config.replace("trainer", device=usable[seat % len(usable)])
+        config = config.replace("trainer", device=usable[slot % len(usable)])
     return config
 
 
-def cores() -> int:
-    from joblib import cpu_count  # heeds affinity and a container's quota
-
-    return int(cpu_count())
-
-
 def _processes() -> Any:
+    """Return the multiprocessing context that starts the jobs' child processes."""
     # A child is told its parent's default start method. In one of joblib's workers that is
     # "loky", which a fresh interpreter does not know.
     if multiprocessing.get_start_method() not in multiprocessing.get_all_start_methods():
         multiprocessing.set_start_method("spawn", force=True)
     if sys.platform != "linux":
         return multiprocessing.get_context("spawn")
-    context = multiprocessing.get_context("forkserver")  # imports once, not once for each job
-    late = ["joblib", "wandb", "torch._dynamo"]  # the first optimizer that is built imports that
-    context.set_forkserver_preload(["repro.training.lifecycle", "repro.launch.worker", *late])
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["repro.launch.preload"])
     return context
 
 
 @functools.cache
-def _become_worker(sweep_pid: int) -> None:
-    """In one of joblib's processes: leave Ctrl-C to the sweep, and do not outlive it."""
+def _tie_to_sweep(sweep_pid: int) -> None:
+    """Make one of joblib's processes ignore Ctrl-C, and exit when the sweep's process does."""
 
     def watch() -> None:
         while os.getppid() == sweep_pid:
@@ -180,11 +191,13 @@ def _become_worker(sweep_pid: int) -> None:
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    if os.getppid() == sweep_pid or os.name == "posix":  # on Windows a launcher stands between
+    # On Windows, the launcher of a virtual environment stands between the sweep and its worker.
+    if os.getppid() == sweep_pid or os.name == "posix":
         threading.Thread(target=watch, daemon=True).start()
 
 
 def _stop_with_parent() -> None:
+    """Wait for the parent process to die, then ask this one to save and stop."""
     parent = multiprocessing.parent_process()
     assert parent is not None
     parent.join()

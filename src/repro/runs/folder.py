@@ -1,4 +1,4 @@
-"""One run's folder: its paths, its lock, and reading and writing what needs no torch."""
+"""Owns one run's folder: its paths, its lock, and the files that can be read without torch."""
 
 import json
 import shutil
@@ -46,7 +46,7 @@ class RunFolder:
 
     @property
     def checkpoints(self) -> tuple[Path, Path]:
-        """The latest, and the one before."""
+        """The paths of the latest checkpoint and of the one before it."""
         return self / "checkpoint.pt", self / "checkpoint.previous.pt"
 
     @property
@@ -57,7 +57,7 @@ class RunFolder:
         return self / "probes" / f"{probe_id}.json"
 
     def create(self, config: RunConfig) -> None:
-        """Make the folder, unless it exists. It never exists without its config."""
+        """Make the folder, unless it exists. It appears atomically, with its config in it."""
         if self.path.is_dir():
             return
         draft = RunFolder(partial_name(self.path))
@@ -66,14 +66,14 @@ class RunFolder:
             draft.write_config(config)
             draft.path.rename(self.path)
         except OSError as error:
-            if not self.path.is_dir():  # or else another process was quicker
+            if not self.path.is_dir():  # if it is there, another process made it first
                 raise unwritable(self.path.parent, error) from error
         finally:
             shutil.rmtree(draft.path, ignore_errors=True)
 
     @contextmanager
     def locked(self, wait: bool = False) -> Iterator[None]:
-        """Keep other processes off this run. The lock dies with its process."""
+        """Lock the run against other processes. The lock is released if this process dies."""
         lock = FileLock(self / ".lock")
         try:
             lock.acquire(timeout=-1 if wait else 1)  # `running` holds it for an instant
@@ -91,6 +91,7 @@ class RunFolder:
             lock.release()
 
     def running(self) -> bool:
+        """Whether a process holds the run's lock."""
         if not (self / ".lock").exists():
             return False
         try:
@@ -102,20 +103,20 @@ class RunFolder:
             return False
 
     def clear(self) -> None:
-        """Forget all that was trained. The result goes first, so that it never outlives a file."""
-        self.forget_result()
+        """Delete everything that training wrote."""
+        self.forget_result()  # first, so that a half-cleared run never looks finished
         for path in self.path.iterdir():
             if path.name not in (".lock", "config.yaml"):
                 shutil.rmtree(path) if path.is_dir() else path.unlink()
 
     def write_config(self, config: RunConfig) -> None:
-        of_the_command = {"force": True, "probes": True, "trainer": {"max_time"}}
-        values = {"format": FORMAT} | config.dump(exclude=of_the_command, exclude_unset=True)
+        per_command = {"force": True, "probes": True, "trainer": {"max_time"}}
+        values = {"format": FORMAT} | config.dump(exclude=per_command, exclude_unset=True)
         write_file(self / "config.yaml", yaml.safe_dump(values, sort_keys=False))
 
     def config(self) -> dict[str, Any]:
         with self._reading("config.yaml") as text:
-            values = self._checked(yaml.load(text, yaml.CSafeLoader))
+            values = self._check_format(yaml.load(text, yaml.CSafeLoader))
             sections = ("origin", "trainer", "wandb")
             if "seed" not in values or not all(isinstance(values.get(s), dict) for s in sections):
                 raise ValueError("it is incomplete")
@@ -124,8 +125,8 @@ class RunFolder:
     def write_result(self, result: dict[str, Any]) -> None:
         write_json(self / "result.json", {"format": FORMAT, "id": self.id} | result)
 
-    def record_death(self, message: str) -> None:
-        """For a process that could not say so itself. Its checkpoints stay, to resume from."""
+    def record_crash(self, message: str) -> None:
+        """Mark the run as failed after its process died. Its checkpoints stay, to resume from."""
         with self.locked():
             if not self.result():
                 with self.log.open("a", encoding="utf-8") as log:
@@ -137,11 +138,11 @@ class RunFolder:
         (self / "result.json").unlink(missing_ok=True)
 
     def result(self) -> dict[str, Any]:
-        """Empty until the run has ended."""
+        """Read result.json. The dict is empty until the run has ended."""
         if not (self / "result.json").exists():
             return {}
         with self._reading("result.json") as text:
-            result = self._checked(_strict_json(text))
+            result = self._check_format(_strict_json(text))
             if result["status"] not in (*FINISHED, "failed"):
                 raise ValueError(f"unknown status {result['status']!r}")
             for key in ("test_error", "valid_error"):
@@ -156,6 +157,7 @@ class RunFolder:
         write_file(self / "metrics.jsonl", "".join(lines))
 
     def rows(self) -> list[Row]:
+        """Read the history, which has a row of metrics for each epoch."""
         if not (self / "metrics.jsonl").exists():
             return []
         with self._reading("metrics.jsonl") as text:
@@ -165,7 +167,7 @@ class RunFolder:
             return rows
 
     def read_json(self, name: str) -> Any:
-        """None if the run has no such file."""
+        """Read one of the run's JSON files, or return None if it does not exist."""
         if not (self / name).exists():
             return None
         with self._reading(name) as text:
@@ -173,13 +175,14 @@ class RunFolder:
 
     @contextmanager
     def _reading(self, name: str) -> Iterator[str]:
+        """Yield a file's text. A failure to read or parse it is raised as Unreadable."""
         try:
             yield (self / name).read_text(encoding="utf-8-sig")
         except (OSError, ValueError, KeyError, TypeError, AttributeError, yaml.YAMLError) as error:
             cause = str(error).split("\n")[0]
             raise Unreadable(f"{self / name} is damaged ({cause}).") from error
 
-    def _checked(self, values: dict[str, Any]) -> dict[str, Any]:
+    def _check_format(self, values: dict[str, Any]) -> dict[str, Any]:
         if values["format"] > FORMAT:
             raise NewerFormat(
                 f"{self.path} has format {values['format']}, and this release reads up to "

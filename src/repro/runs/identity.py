@@ -1,4 +1,4 @@
-"""A run's id: a hash of everything that decides its result, and of nothing else."""
+"""Computes a run's id: a hash of everything that decides its result, and of nothing else."""
 
 import hashlib
 import inspect
@@ -14,39 +14,57 @@ from repro.targets import resolve
 NUMERICS = 1  # raise this when a fix changes results, so that old runs are not taken for new
 _LIBRARIES = ("repro.", "torch.", "torchvision.")
 
+# Every setting decides a run's result except these. The data counts by its content, which
+# `origin.data` identifies, and not by the keys under `dataset` that say where to find it.
+_INCIDENTAL_KEYS = {"name", "data_dir", "output_dir", "force"}
+_INCIDENTAL_SECTIONS = {"dataset", "probes", "wandb", "origin"}
+_INCIDENTAL_TRAINER_KEYS = {
+    "max_time", "device", "threads", "fast", "score_test", "checkpoint_seconds",
+}  # fmt: skip
+
+
+def decides_result(key: str) -> bool:
+    """Whether a dotted key, or the name of a config group, can change a run's result."""
+    section, dot, rest = key.partition(".")
+    if not dot:
+        return key not in _INCIDENTAL_KEYS
+    if section == "trainer":
+        return rest not in _INCIDENTAL_TRAINER_KEYS
+    return section not in _INCIDENTAL_SECTIONS
+
 
 def recipe(config: RunConfig) -> dict[str, Any]:
-    """What is hashed. Nulls and do-nothing defaults are left out, so new keys keep old ids."""
+    """Return the values that are hashed into the id.
+
+    Nulls are left out, and so are the defaults of layers and of the optimizer. A new key therefore
+    keeps existing ids if it is null by default.
+    """
+    excluded: dict[str, Any] = dict.fromkeys(_INCIDENTAL_KEYS | _INCIDENTAL_SECTIONS, True)
+    settings = config.dump(exclude=excluded | {"trainer": _INCIDENTAL_TRAINER_KEYS})
+    settings["optimizer"] = config.optimizer.dump(exclude_defaults=True)
+    # The expanded layers stand for `architecture` and `init`, so equal networks have equal ids.
     layers = config.architecture.expand(config.init.spec())
-    trainer = config.trainer
+    settings["architecture"] = [layer.dump(exclude_defaults=True) for layer in layers]
+    del settings["init"]
+    values = {
+        "numerics": NUMERICS,
+        "seed": settings.pop("seed"),
+        "data": config.origin.data,
+        "sources": config.origin.sources or None,
+    }
     return normalise(
-        {
-            "numerics": NUMERICS,
-            "seed": config.seed,
-            "data": config.origin.data,
-            "sources": config.origin.sources or None,
-            "split": config.split.dump(),
-            "preprocess": config.preprocess.dump(),
-            "augment": config.augment and config.augment.dump(),
-            "layers": [layer.dump(exclude_defaults=True) for layer in layers],
-            "optimizer": config.optimizer.dump(exclude_defaults=True),
-            "schedule": config.schedule.dump(),
-            "protocol": config.protocol.dump(),
-            "trainer": trainer.dump(
-                include={"batch_size", "max_epochs", "max_examples", "precision"}
-            ),
-        }
+        values | {"layers" if key == "architecture" else key: v for key, v in settings.items()}
     )
 
 
 def run_id(config: RunConfig) -> str:
     if config.origin.data is None or config.trainer.precision == "auto":
-        raise ValueError("a run has no id until its data and precision are settled")
+        raise ValueError("a run has no id until its data and precision are resolved")
     return digest(recipe(config))
 
 
 def first_phase_id(config: RunConfig) -> str:
-    """The id of the `holdout` run that trains just what this run's first phase does."""
+    """Return the id of the `holdout` run that is identical to this run's first phase."""
     return run_id(first_phase(config))
 
 
@@ -58,7 +76,7 @@ def first_phase(config: RunConfig) -> RunConfig:
 
 
 def target_id(key: str, target: Target) -> str:
-    """For the result of a probe or a toy problem. `key` is where `target` lies in a config."""
+    """Return the id of a probe's or toy problem's result. An error message names `key`."""
     spec = target.dump()
     name = re.split(r"[.:]", target.target)[-1].lower()
     return f"{name}-{digest([NUMERICS, spec, _sources({key: spec})])}"
@@ -69,11 +87,12 @@ def digest(value: Any) -> str:
 
 
 def seed_for(seed: int, *purpose: str | int) -> int:
+    """Derive an independent seed for one purpose from a run's seed."""
     return int(digest([seed, *purpose]), 16)
 
 
 def own_sources(config: RunConfig) -> dict[str, str]:
-    """A hash of the file that defines each `_target_` from outside the package and PyTorch."""
+    """Hash the source file of each `_target_` that is not from this package or PyTorch."""
     return _sources(config.dump(exclude={"origin", "probes"}))
 
 

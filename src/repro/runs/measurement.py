@@ -1,4 +1,4 @@
-"""The result file of a probe or a toy problem."""
+"""Reads and writes the result file of a probe or a toy problem."""
 
 import json
 from dataclasses import dataclass
@@ -18,13 +18,13 @@ class Measurement:
     replay: str | None = None  # "exact" or "inexact", if the run was trained again to take it
 
     def write(self, path: Path) -> None:
-        """What is not finite becomes null."""
+        """Write the measurement as JSON. NaN and infinity become null."""
         strict = json.loads(json.dumps(vars(self)), parse_constant=lambda _: None)
         write_file(path, json.dumps({"format": FORMAT} | strict) + "\n")
 
     @classmethod
     def read(cls, path: Path) -> "Measurement | None":
-        """None if it has not been taken."""
+        """Read a measurement, or return None if it has not been taken."""
         if not path.exists():
             return None
         try:
@@ -38,7 +38,7 @@ class Measurement:
 
     @classmethod
     def is_sound(cls, path: Path) -> bool:
-        """A damaged one is simply taken again."""
+        """Whether the file exists and can be read. If not, the measurement is taken again."""
         try:
             return cls.read(path) is not None
         except Unreadable:

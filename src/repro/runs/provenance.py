@@ -1,4 +1,4 @@
-"""Which code produced a run."""
+"""Records which code and library versions produced a run."""
 
 import functools
 import json
@@ -23,7 +23,7 @@ def software() -> dict[str, Any]:
 
 
 def _commit() -> dict[str, Any]:
-    """From the checkout that the package runs in, or the git URL that pip installed it from."""
+    """Find the commit, from the package's checkout or the git URL that pip installed it from."""
     checkout = Path(__file__).parents[3]
     if (checkout / ".git").exists():
         try:

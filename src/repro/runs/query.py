@@ -1,4 +1,4 @@
-"""Choosing and ordering runs by their settings and results."""
+"""Selects and sorts runs by their settings and results."""
 
 import json
 import operator
@@ -15,6 +15,7 @@ _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator
 
 
 def fields(run: Run) -> dict[str, Any]:
+    """Return every value of a run that can be filtered, sorted or listed."""
     result = {key: run.result.get(key) for key in ("valid_error", "test_error", "parameters")}
     provenance = {key: run.result.get("provenance", {}).get(key) for key in ("seconds", "ended")}
     return (
@@ -22,10 +23,13 @@ def fields(run: Run) -> dict[str, Any]:
     )
 
 
-def select(store: Store, words: Sequence[str]) -> list[Run]:
-    """Words that are not tests name runs. With none of those, every run is tested."""
-    tests = [test for word in words if (test := _TEST.fullmatch(word))]
-    found = [store.find(word, or_published=False) for word in words if not _TEST.fullmatch(word)]
+def select(store: Store, filters: Sequence[str]) -> list[Run]:
+    """Return the runs that pass every test among `filters`, such as `seed=0`.
+
+    Any other filter names a run. If some do, only those runs are tested.
+    """
+    tests = [test for text in filters if (test := _TEST.fullmatch(text))]
+    found = [store.find(text, or_published=False) for text in filters if not _TEST.fullmatch(text)]
     named = {folder.path: folder for folder in found}
     runs = [Run.read(folder) for folder in named.values()] if named else store.runs()
     for test in tests:
@@ -35,7 +39,7 @@ def select(store: Store, words: Sequence[str]) -> list[Run]:
 
 
 def sort(runs: list[Run], key: str, reverse: bool = False) -> list[Run]:
-    """Runs without the key come last, in either direction."""
+    """Sort runs by a key. Those without it come last, in either direction."""
     _require_known(key, runs)
     valued = [(fields(run).get(key), run) for run in runs]
     present = [pair for pair in valued if pair[0] is not None]
@@ -45,9 +49,9 @@ def sort(runs: list[Run], key: str, reverse: bool = False) -> list[Run]:
 
 def _predicate(key: str, comparison: str, text: str) -> Callable[[Any], bool]:
     if order := _ORDERS.get(comparison):
-        if (bound := _number(text)) is None:
+        if (threshold := _number(text)) is None:
             raise UserError(f"{key}{comparison}{text}: needs a number, such as 0.02 or 2%.")
-        return lambda value: is_number(value) and order(value, bound)
+        return lambda value: is_number(value) and order(value, threshold)
 
     def equal(value: Any, wanted: str) -> bool:
         if isinstance(value, list):

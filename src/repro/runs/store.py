@@ -11,6 +11,7 @@ from repro.config.run import run_name
 from repro.config.schema import Section, flatten
 from repro.errors import UserError
 from repro.runs.folder import RunFolder
+from repro.runs.identity import decides_result
 
 log = logging.getLogger(__name__)
 
@@ -19,7 +20,7 @@ Record = TypeVar("Record", bound=Section)
 
 @dataclass
 class Run:
-    """What a folder said of its run when it was read."""
+    """A snapshot of a run, taken when its folder was read."""
 
     folder: RunFolder
     config: dict[str, Any]
@@ -48,6 +49,11 @@ class Run:
         values = {key: value for key, value in self.config.items() if key != "origin"}
         return origin.get("presets", {}) | {"data": origin.get("data")} | flatten(values)
 
+    @cached_property
+    def deciding_settings(self) -> dict[str, Any]:
+        """The settings that can change the run's result."""
+        return {key: value for key, value in self.settings.items() if decides_result(key)}
+
 
 class Store:
     def __init__(self, root: Path | str) -> None:
@@ -67,7 +73,7 @@ class Store:
         return sorted(path.name for path in folders)
 
     def run(self, run_id: str) -> Run | None:
-        """None if the run was never started or cannot be read."""
+        """Read a run, or return None if it was never started or cannot be read."""
         folder = self.folder(run_id)
         try:
             return Run.read(folder) if folder.path.is_dir() else None
@@ -79,7 +85,7 @@ class Store:
         return [run for run_id in self.ids() if (run := self.run(run_id))]
 
     def find(self, reference: str | Path, or_published: bool = True) -> RunFolder:
-        """The run with this folder, id or unique start of an id. The user's own come first."""
+        """Find a run by its folder, its id, or the start of its id. Published runs come last."""
         path = Path(reference).expanduser()
         if (path / "config.yaml").is_file():
             return RunFolder(path.resolve())
@@ -98,16 +104,20 @@ class Store:
         )
 
     def find_trained(self, reference: str | Path) -> RunFolder:
-        """As `find`, but an id whose own run is under way or stopped gives its published twin."""
+        """Like `find`, but prefer a published run to an unfinished one that has the same id."""
         folder = self.find(reference)
-        twin = self.published.folder(folder.id)
-        if folder.id.startswith(str(reference)) and not folder.result() and twin.weights.exists():
+        published = self.published.folder(folder.id)
+        if (
+            folder.id.startswith(str(reference))
+            and not folder.result()
+            and published.weights.exists()
+        ):
             log.warning("Your run %s is unfinished, so this is the published one.", folder.id)
-            return twin
+            return published
         return folder
 
     def record(self, kind: str, name: str) -> Path:
-        """Where a plan ("studies"), a sweep's jobs ("sweeps") or a result ("toys") is written."""
+        """Return the path of a record. `kind` is "studies", "sweeps" or "toys"."""
         return self.root / kind / f"{name}.json"
 
     def records(self, kind: str) -> dict[Path, Any]:
@@ -120,6 +130,7 @@ class Store:
         return records
 
     def parsed(self, kind: str, model: type[Record]) -> list[Record]:
+        """Read and validate every record of one kind, skipping those that are damaged."""
         found = []
         for path, values in self.records(kind).items():
             try:

@@ -1,1 +1,1 @@
-"""One module a command. Its docstring is the command's help."""
+"""One module for each command. A module's docstring is its command's help text."""

@@ -1,4 +1,4 @@
-"""Training images a second: the real loop against stock PyTorch, side by side.
+"""Measure training images a second, beside a baseline written in plain PyTorch.
 
 repro bench
 repro bench mnist_mlp cifar10_small trainer.precision=fp32 trainer.threads=1
@@ -7,7 +7,7 @@ repro bench mnist_mlp cifar10_small trainer.precision=fp32 trainer.threads=1
 import argparse
 
 from repro.bench.comparison import compare, matrix_product_peak
-from repro.cli.arguments import add_config_arguments
+from repro.cli.arguments import add_config_arguments, split_overrides
 from repro.compose.composer import Composer
 from repro.errors import UserError, suggest
 from repro.text import columns
@@ -24,34 +24,36 @@ NETWORKS = {
 HEADER = (
     "network",
     "ours",
-    "stock",
-    "stock is",
+    "baseline",
+    "baseline is",
     "ratio",
     "rounds",
     "our MB",
-    "stock MB",
+    "baseline MB",
     "of peak",
 )
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_config_arguments(parser)
-    parser.add_argument("--rounds", type=int, default=5, help="turns that each side takes (5)")
     parser.add_argument(
-        "--no-compile", action="store_true", help="do not try stock under torch.compile"
+        "--rounds", type=int, default=5, help="timing rounds for each side (default: 5)"
+    )
+    parser.add_argument(
+        "--no-compile", action="store_true", help="do not try the baseline under torch.compile"
     )
 
 
 def run(args: argparse.Namespace) -> int:
-    names = [word for word in args.overrides if "=" not in word] or list(NETWORKS)
-    words = [word for word in args.overrides if "=" in word]
+    names, overrides = split_overrides(args.overrides)
+    names = names or list(NETWORKS)
     for name in names:
         if name not in NETWORKS:
             raise UserError(f"There is no network '{name}'. {suggest(name, NETWORKS)}")
     if args.rounds < 1:
         raise UserError("--rounds: must be at least 1.")
     composer = Composer(args.config_dir)
-    trainer = composer.config(words).trainer
+    trainer = composer.config(overrides).trainer
     device = hardware.choose_device(trainer.device)
     precision = hardware.choose_precision(trainer.precision, device)
     with hardware.configured(trainer, device):
@@ -61,7 +63,7 @@ def run(args: argparse.Namespace) -> int:
     rows = []
     for name in names:
         print(f"Timing {name}", flush=True)
-        config = composer.config([f"experiment={name}", *words]).replace(
+        config = composer.config([f"experiment={name}", *overrides]).replace(
             "trainer", precision=precision
         )
         found = compare(config, NETWORKS[name], args.rounds, compile_too=not args.no_compile)

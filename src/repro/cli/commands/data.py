@@ -23,15 +23,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     composer = Composer(args.config_dir)
-    words = [word if "=" in word else f"dataset={word}" for word in args.overrides]
-    if not {"dataset", "experiment"} & set(map(key_of, words)):
+    overrides = [
+        override if "=" in override else f"dataset={override}" for override in args.overrides
+    ]
+    if not {"dataset", "experiment"} & set(map(key_of, overrides)):
         raise UserError(f"Name a data set: {', '.join(composer.options('dataset'))}.")
-    config = composer.config(words)
+    config = composer.config(overrides)
     spec = config.dataset.spec()
     dataset = load(spec, config.data_dir, download=True)
     images, name = dataset.images, spec.get("name", "dataset")
 
-    standing = {
+    official = {
         name: "yes",
         f"{name}-folders": "complete, as class folders: its split is seeded and stratified",
     }.get(dataset.identity, "no: results on it are indicative")
@@ -39,7 +41,7 @@ def run(args: argparse.Namespace) -> int:
     facts = {
         "Data set": name,
         "Where": images.location,
-        "Official": standing,
+        "Official": official,
         "Fingerprint": images.fingerprint,
         "Images": f"{len(images.y_train):,} training and {len(images.y_test):,} test, of "
         + " x ".join(map(str, images.shape)),

@@ -1,4 +1,4 @@
-"""Check that this machine can train, and say what it has. On a new GPU, run this first.
+"""Check that this machine can train, and list what it has. On a new GPU, run this first.
 
   repro doctor
   repro doctor trainer.device=cpu data_dir=~/data

@@ -7,18 +7,12 @@ The class names are in its extra file classes.json.
 """
 
 import argparse
-import io
-import json
 from pathlib import Path
-
-import torch
 
 from repro.cli.arguments import add_config_dir_argument, take_store
 from repro.compose.user_folder import make_importable
 from repro.errors import UserError
-from repro.files import write_file
-from repro.inference.classifier import Classifier
-from repro.nn import fast_paths
+from repro.inference.export import export
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,20 +27,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     make_importable(args.config_dir)
-    store, words = take_store(args.run)
-    if len(words) != 1:
-        raise UserError("Give one run. The file to write is named with -o FILE.")
-    folder = store.find_trained(words[0])
-    classifier = Classifier.load(folder).requires_grad_(False)
-    example = torch.zeros(2, *classifier.input_shape)  # a batch of 1 would fix that size
-    with fast_paths(False):
-        program = torch.export.export(
-            classifier, (example,), dynamic_shapes=[{0: torch.export.Dim.DYNAMIC}]
-        )
-    buffer = io.BytesIO()
-    torch.export.save(program, buffer, extra_files={"classes.json": json.dumps(classifier.classes)})
-    write_file(path := args.output or folder / "model.pt2", buffer.getbuffer())
-    shape = ", ".join(map(str, classifier.input_shape))
+    store, references = take_store(args.run)
+    if len(references) != 1:
+        raise UserError("Give one run. Name the file to write with -o FILE.")
+    exported = export(store.find_trained(references[0]), args.output)
+    shape = ", ".join(map(str, exported.input_shape))
     print(f"torch.export.load(FILE).module() takes pixels in 0 to 255, as (batch, {shape}).")
-    print(f"Wrote {path}")
+    print(f"Wrote {exported.path}")
     return 0

@@ -1,4 +1,7 @@
-"""Write OUTPUT_DIR/report/: index.html, claims.json, tables/ and figures/. Trains nothing."""
+"""Write the report from the stored runs, without training anything.
+
+It goes to OUTPUT_DIR/report/, as index.html, claims.json, tables/ and figures/.
+"""
 
 import argparse
 

@@ -1,4 +1,4 @@
-"""Train one run, or with -m every combination of the values given.
+"""Train one run, or with -m a sweep over every combination of the values given.
 
 A finished run is not trained again, and an interrupted one resumes.
 
@@ -13,109 +13,69 @@ import time
 import yaml
 
 from repro.cli.arguments import add_config_arguments, take_store
+from repro.cli.summary import exit_status, print_summary, same_command
 from repro.compose.composer import Composer
-from repro.compose.overrides import command_line, expand, is_for_hydra, key_of
+from repro.compose.overrides import is_for_hydra
 from repro.config.run import RunConfig
-from repro.errors import UserError
-from repro.report.compare import group_over_seeds, groups_text
-from repro.runs.identity import digest
-from repro.runs.measurement import Measurement
-from repro.runs.store import Store
-from repro.signals import TIME_LIMIT, Interrupted, time_limit
-from repro.studies.sweep import Point, Sweep
+from repro.signals import TIME_LIMIT
 from repro.text import printable, result_text
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_config_arguments(parser)
     parser.add_argument(
-        "-m", "--multirun", action="store_true", help="sweep over a,b,c and range(n)"
+        "-m", "--multirun", action="store_true", help="sweep over values given as a,b,c or range(n)"
     )
     parser.add_argument(
-        "--from", dest="earlier", metavar="RUN", help="start from a run's stored config"
+        "--from", dest="earlier", metavar="RUN", help="start from the stored config of a run"
     )
     parser.add_argument("--show", action="store_true", help="print the config and train nothing")
 
 
 def run(args: argparse.Namespace) -> int:
-    words, base = args.overrides, None
+    overrides, base = args.overrides, None
     if args.earlier:
-        store, _ = take_store(words)
+        store, _ = take_store(overrides)
         base = store.find(args.earlier).config() | {"output_dir": str(store.root)}
     composer = Composer(args.config_dir, base)
     if args.show:
-        print(
-            yaml.safe_dump(composer.config(words).dump(exclude_unset=True), sort_keys=False), end=""
-        )
+        values = composer.config(overrides).dump(exclude_unset=True)
+        print(yaml.safe_dump(values, sort_keys=False), end="")
         return 0
-    # Hydra itself ignores a launcher without -m.
-    if args.multirun or any(map(is_for_hydra, words)):
-        return _sweep(composer, words)
-    return _single(composer.config(words))
+    # Choosing a launcher implies -m. Hydra itself would ignore the launcher.
+    if args.multirun or any(map(is_for_hydra, overrides)):
+        return _sweep(composer, overrides)
+    return _single(composer.config(overrides))
 
 
 def _single(config: RunConfig) -> int:
     started = time.monotonic()
-    from repro.training.diagnostics.probing import probe_ids
-    from repro.training.lifecycle import (  # torch is slow to import; a typo need not wait
-        folder_of,
-        train,
-    )
-    from repro.training.preparation import resolve_config
+    from repro.launch.single import run_single  # imports torch, which a typo need not wait for
 
-    config = resolve_config(config)
-    folder = folder_of(config)
-    try:
-        with time_limit(config.trainer.max_seconds, since=started):
-            result = train(config)
-    except Interrupted as stop:
-        again = "The same command, less force=true," if config.force else "The same command"
-        cause = " at trainer.max_time" if stop.signal == TIME_LIMIT else ""
-        print(f"Stopped{cause} and saved. {again} resumes it: {folder.path}")
-        return 128 + stop.signal
+    ended = run_single(config, started)
+    folder, result = ended.folder, ended.result
+    if ended.signal:
+        cause = " at trainer.max_time" if ended.signal == TIME_LIMIT else ""
+        print(f"Stopped{cause} and saved. {same_command(config.force)} resumes it: {folder.path}")
+        return 128 + ended.signal
     if result["status"] == "failed":
         print(f"Error: {result['message']}\nThe run failed. See {folder.log}", file=sys.stderr)
         return 1
-    for name, probe_id in probe_ids(config).items():
-        if found := Measurement.read(folder.probe(probe_id)):
-            numbers = ", ".join(f"{key} {value:.5g}" for key, value in found.numbers.items())
-            print(
-                printable(f"Probe {name}: {numbers or 'series only'}; see probes/{probe_id}.json")
-            )
+    for probe in ended.probes:
+        numbers = [f"{key} {value:.5g}" for key, value in probe.measurement.numbers.items()]
+        values = ", ".join(numbers) or "series only"
+        print(printable(f"Probe {probe.name}: {values}; see probes/{probe.id}.json"))
     for advice in result.get("advice", []):
         print(printable(advice))
     print(printable(f"Run {result_text(result)} Its folder is {folder.path}"))
     return 0
 
 
-def _sweep(composer: Composer, words: list[str]) -> int:
-    from repro.launch.sweeper import Sweeper
+def _sweep(composer: Composer, overrides: list[str]) -> int:
+    from repro.launch.sweep import run_sweep
+    from repro.report.compare import groups_text
 
-    sweeper, jobs = Sweeper(composer, words), []
-    combinations = expand([word for word in words if not is_for_hydra(word)])
-    if not combinations:
-        raise UserError("The sweep is empty: one of its ranges has no values.")
-    # A sweep keeps its name, and so its record and its W&B group, when reordered or widened.
-    first, swept = combinations[0]
-    name = "sweep-" + digest(sorted(key_of(w) if key_of(w) in swept else w for w in first))[:6]
-    for overrides, values in combinations:
-        try:
-            config = composer.config(overrides)
-            jobs.append(
-                sweeper.job(config.replace("wandb", group=config.wandb.group or name), values)
-            )
-        except UserError as error:
-            job = " ".join(f"{key}={value}" for key, value in values.items())
-            raise UserError(f"{error}\nNothing was started. The job was: {job}") from error
-
-    def record() -> None:
-        points = [Point(id=job.folder.id, values=job.values) for job in jobs]
-        sweep = Sweep(name=name, command=command_line("train -m", words), points=points)
-        sweep.save(Store(jobs[0].asked.output_dir))
-
-    record()
-    sweeper.run(jobs)
-    record()  # a cluster's nodes may have chosen another precision, and so other ids
-    runs = {run.id: (run, job.values) for job in jobs if (run := job.run)}
-    print(f"\n{groups_text(group_over_seeds(runs.values()))}\n")
-    return sweeper.summarise(jobs)
+    result = run_sweep(composer, overrides)
+    print(f"\n{groups_text(result.groups)}\n")
+    print_summary(result.summary)
+    return exit_status(result.summary)

@@ -1,0 +1,49 @@
+"""Trains one run in this process."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from repro.config.run import RunConfig
+from repro.runs.folder import RunFolder
+from repro.runs.measurement import Measurement
+from repro.signals import Interrupted, time_limit
+from repro.training.diagnostics.probing import probe_ids
+from repro.training.lifecycle import folder_of, train
+from repro.training.preparation import resolve_config
+
+
+@dataclass(frozen=True)
+class ProbeResult:
+    name: str  # its key under `probes`
+    id: str
+    measurement: Measurement
+
+
+@dataclass(frozen=True)
+class RunResult:
+    folder: RunFolder
+    result: dict[str, Any] = field(default_factory=dict)  # empty if the run was stopped
+    probes: list[ProbeResult] = field(default_factory=list)
+    signal: int | None = None  # the signal that stopped the run, if one did
+
+
+def run_single(config: RunConfig, started: float | None = None) -> RunResult:
+    """Train a run, resume it, or find it finished.
+
+    `trainer.max_time` counts from `started`, a `time.monotonic()`, or else from now.
+    """
+    with time_limit(config.trainer.max_seconds, since=started):
+        config = resolve_config(config)
+        folder = folder_of(config)
+        try:
+            result = train(config)
+        except Interrupted as stop:
+            return RunResult(folder, signal=stop.signal)
+    if result["status"] == "failed":
+        return RunResult(folder, result)
+    probes = [
+        ProbeResult(name, probe_id, measurement)
+        for name, probe_id in probe_ids(config).items()
+        if (measurement := Measurement.read(folder.probe(probe_id)))
+    ]
+    return RunResult(folder, result, probes)

@@ -1,0 +1,20 @@
+"""Frees the disk space that the weights of finished runs take."""
+
+from collections.abc import Sequence
+
+from repro.runs.folder import FINISHED
+from repro.runs.store import Run
+
+
+def delete_weights(runs: Sequence[Run], dry_run: bool = False) -> list[int]:
+    """Delete finished runs' weights and checkpoints, and return each file's size in bytes.
+
+    An unfinished run keeps its checkpoints, so that it can resume.
+    """
+    folders = [run.folder for run in runs if run.status in FINISHED]
+    files = [p for folder in folders for p in (folder.weights, *folder.checkpoints) if p.exists()]
+    sizes = [path.stat().st_size for path in files]
+    if not dry_run:
+        for path in files:
+            path.unlink(missing_ok=True)
+    return sizes
