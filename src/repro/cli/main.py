@@ -1,6 +1,8 @@
 """The entry point of `repro COMMAND ...`. It imports only the command that is asked for."""
 
 import argparse
+import atexit
+import gc
 import importlib
 import os
 import signal
@@ -42,6 +44,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         # By default an idle OpenMP thread spins for so long that a second busy program stalls
         # training. The variable is read when torch is imported.
         os.environ.setdefault("GOMP_SPINCOUNT", "3000")
+    if argv is None:  # this process is the command
+        # As Python exits it collects garbage several times, visiting each of torch's many objects.
+        atexit.register(gc.freeze)
     log_to_console()
     try:
         command = importlib.import_module(f"repro.cli.commands.{name}")

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import yaml
 from hydra import compose, initialize_config_dir
 from hydra.core.config_store import ConfigStore
 from hydra.core.global_hydra import GlobalHydra
 from omegaconf import DictConfig, OmegaConf
 
 from repro.compose.hydra_errors import as_user_errors, to_dict
-from repro.compose.hydra_private import apply_overrides
+from repro.compose.hydra_private import apply_overrides, fast_yaml_loader
 from repro.compose.overrides import is_for_hydra, key_of, parse, quoted
 from repro.compose.paths import CONF
 from repro.compose.user_folder import make_importable, plain_copy
@@ -92,7 +93,7 @@ class Composer:
                 f"{key}: there is no option '{name}'. {suggest(name, self.options(group))}"
             )
         with as_user_errors([name], dict):
-            return to_dict(OmegaConf.load(paths[0]))
+            return _load(paths[0])
 
     def compose(self, name: str | None, overrides: Sequence[str]) -> DictConfig:
         """Compose with Hydra, and keep its own `hydra` section."""
@@ -164,3 +165,12 @@ class Composer:
             None  # they named the earlier run
         )
         return merged
+
+
+def _load(path: Path) -> dict[str, Any]:
+    """Read a YAML file as OmegaConf does. Its slow nodes are built only if the file needs them."""
+    if not re.search(rb"\$\{|\?\?\?", path.read_bytes()):  # no interpolation or missing value
+        with path.open(encoding="utf-8") as file:
+            if isinstance(values := yaml.load(file, fast_yaml_loader()), dict):
+                return values
+    return to_dict(OmegaConf.load(path))

@@ -6,6 +6,7 @@ from typing import Any
 
 from repro.compose.overrides import command_line, is_for_hydra, key_of, take
 from repro.compose.ranges import format_override, parse_range
+from repro.config.run import RunConfig
 from repro.config.schema import Target
 from repro.errors import UserError
 from repro.launch.job import Job
@@ -36,7 +37,7 @@ class _Planner:
     def __init__(self, name: str, study: Study, overrides: list[str], sweeper: Sweeper) -> None:
         self.name, self.study, self.sweeper = name, study, sweeper
         self.command = command_line("study", [name, *overrides])
-        self.compose = sweeper.composer.config
+        self._recipes: dict[tuple[str, ...], RunConfig] = {}
         seeds, self.overrides = take([o for o in overrides if not is_for_hydra(o)], "seeds")
         if "seed" in map(key_of, self.overrides):
             raise UserError("seed: a study fixes its seeds. seeds=N runs the first N of them.")
@@ -80,15 +81,14 @@ class _Planner:
     def _job(self, arm_name: str, seed: int, point: dict[str, Any]) -> Job:
         arm, variant = self.study.arms[arm_name], self.variant
         varied = [f"{key}={format_override(value)}" for key, value in point.items()]
-        own = [*self.study.overrides, *arm.overrides, *varied, f"seed={seed}"]
+        own = [*self.study.overrides, *arm.overrides, *varied]
         for_budget = [
             *self._budget_limits(own),
             *variant.overrides,
             *variant.arms.get(arm_name, []),
         ]
-        config = self.compose([*own, *for_budget, *self.overrides]).replace(
-            "wandb", job_type=arm_name
-        )
+        config = self.sweeper.composer.config([*own, f"seed={seed}", *for_budget, *self.overrides])
+        config = config.replace("wandb", job_type=arm_name)
         name = config.name or f"{self.name}-{arm_name}-seed{seed}"
         values = {"arm": arm_name, "seed": seed} | {key_of(k): v for k, v in point.items()}
         job = self.sweeper.job(config.model_copy(update={"name": name}), values, any_precision=True)
@@ -97,6 +97,12 @@ class _Planner:
             self._note_changes(own, job)
         return job
 
+    def _recipe(self, own: list[str]) -> RunConfig:
+        """Compose the study's own overrides at seed 0, without the budget's or the user's."""
+        if (key := tuple(own)) not in self._recipes:
+            self._recipes[key] = self.sweeper.composer.config([*own, "seed=0"])
+        return self._recipes[key]
+
     def _budget_limits(self, own: list[str]) -> list[str]:
         """Return overrides for the budget's limits that are lower than the study's own.
 
@@ -104,7 +110,7 @@ class _Planner:
         """
         if not any(self.limits.values()):
             return []
-        given = self.compose(own).trainer
+        given = self._recipe(own).trainer
         return [
             f"trainer.{key}={limit}"
             for key, limit in self.limits.items()
@@ -113,12 +119,12 @@ class _Planner:
 
     @cached_property
     def limits(self) -> dict[str, int | None]:
-        trainer = self.compose([f"budget={self.budget}"]).trainer
+        trainer = self.sweeper.composer.config([f"budget={self.budget}"]).trainer
         return {key: getattr(trainer, key) for key in LIMITS}
 
     def _note_changes(self, own: list[str], job: Job) -> None:
         """Record how the job departs from the study's own recipe, data and probes."""
-        intended, actual = self.compose(own), job.config
+        intended, actual = self._recipe(own), job.config
         data = intended.dataset.spec().get("name")  # what `origin.data` is for the official set
         if actual.origin.data == f"{data}-folders":
             self.notes.append(
