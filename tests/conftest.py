@@ -65,7 +65,7 @@ def repro(capfd):
 def in_process(monkeypatch):
     """Jobs still go through Hydra's launcher, but train here: tests/end_to_end has the children."""
 
-    def supervise(worker, index, slot):
+    def supervise(worker, index, slot, process):
         worker._train(index, worker.queue.job(index), wait=worker.attempt > 0)
 
     monkeypatch.setattr(Worker, "_supervise", supervise)

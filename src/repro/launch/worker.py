@@ -1,8 +1,8 @@
 """The tasks that Hydra's launchers run.
 
-On one machine Hydra starts a `Worker` for each worker slot, which takes jobs from the queue. Each
-job trains in a child process, so that a crash costs one job and no state leaks into the next. On a
-cluster Hydra submits a `ClusterTask` for each job, which already has a process to itself.
+On one machine Hydra starts a `Worker` for each worker slot, which takes jobs from the queue and
+trains them in a child process. On a cluster Hydra submits a `ClusterTask` for each job, which
+already has a process to itself.
 """
 
 import functools
@@ -14,7 +14,7 @@ import sys
 import threading
 import time
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -23,13 +23,15 @@ from joblib import cpu_count
 from repro.config.run import RunConfig
 from repro.console import log_in_child, log_to_console
 from repro.errors import UserError, describe
+from repro.launch.job_process import JobProcess
 from repro.launch.job_queue import JobQueue, Outcome, QueuedJob
-from repro.runs.folder import Busy
+from repro.runs.folder import FINISHED, Busy
 from repro.runs.store import Store
 from repro.signals import TIME_LIMIT, Interrupted, time_limit
 from repro.text import printable, result_text
 
 EXIT_SAVED = 75  # the exit code of a child that a signal stopped, once it has saved its run
+SHORT_JOB_SECONDS = 10  # after a longer job, the cost of a fresh process no longer matters
 
 
 @dataclass(frozen=True)
@@ -96,7 +98,7 @@ class ClusterTask(_Task):
 
 @dataclass(frozen=True)
 class Worker(_Task):
-    """Takes jobs from the queue until none is left, and trains each in a child process."""
+    """Takes jobs from the queue until none is left, and trains them in a child process."""
 
     pending: list[int]  # the indices of the jobs to take, in order
     attempt: int  # the first attempt skips a run that another process holds; later ones wait for it
@@ -107,31 +109,25 @@ class Worker(_Task):
         self._extend_path()
         if os.getpid() != self.sweep_pid:
             _tie_to_sweep(self.sweep_pid)
-        for index in self.pending:
-            if self.queue.stopped:
-                return
-            if self.queue.claim(index, self.attempt):
-                self._supervise(index, slot=int(hydra_job.job))
-                if self.queue.should_fail_fast():
-                    self.queue.stop()
+        with closing(JobProcess(_processes(), self._in_child)) as process:
+            for index in self.pending:
+                if self.queue.stopped:
+                    return
+                if self.queue.claim(index, self.attempt):
+                    self._supervise(index, int(hydra_job.job), process)
+                    if self.queue.should_fail_fast():
+                        self.queue.stop()
 
-    def _supervise(self, index: int, slot: int) -> None:
-        """Run a job in a child process, pass on a request to stop, and record a crash."""
+    def _supervise(self, index: int, slot: int, process: JobProcess) -> None:
+        """Run a job in the child process, pass on a request to stop, and record a crash."""
         job = self.queue.job(index)
         job = replace(job, config=share_out(job.config, slot, self.queue.workers, self.gpus))
-        child = _processes().Process(target=self._in_child, args=(dict(os.environ), index, job))
-        child.start()
-        terminated = False
-        while child.is_alive():
-            child.join(0.1)
-            if self.queue.stopped and not terminated:
-                child.terminate()  # it saves its run first
-                terminated = True
-        if child.exitcode == EXIT_SAVED:
+        exit_code = process.run(index, job, should_stop=lambda: self.queue.stopped)
+        if exit_code == EXIT_SAVED:
             self.queue.report(index, Outcome("interrupted", job.id))
-        elif child.exitcode and not terminated and not self.queue.outcome(index):
-            message = f"Its process died with exit code {child.exitcode}."
-            if child.exitcode == -9:
+        elif exit_code and not process.terminated and not self.queue.outcome(index):
+            message = f"Its process died with exit code {exit_code}."
+            if exit_code == -9:
                 message = "Its process was killed, perhaps because memory ran out."
             if (folder := Store(job.config.output_dir).folder(job.id)).path.is_dir():
                 with suppress(UserError):
@@ -139,17 +135,29 @@ class Worker(_Task):
             self.queue.report(index, Outcome("failed", job.id, message))
             print(printable(f"{job.label}: failed. {message}"), flush=True)
 
-    def _in_child(self, environment: dict[str, str], index: int, job: QueuedJob) -> None:
-        os.environ.clear()  # the fork server still has the environment of the first sweep
-        os.environ.update(environment)
-        # Training sets its own handler. Until then, the parent passes Ctrl-C on as SIGTERM.
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
-        threading.Thread(target=_stop_with_parent, daemon=True).start()
+    def _in_child(self, index: int, job: QueuedJob) -> bool:
+        """Train a job, and return whether the next job may use the same process.
+
+        That saves most of a tiny job's time. It is allowed only when no state can leak: the job
+        ended normally, ran none of the user's own code, and holds no GPU.
+        """
+        from repro.training.hardware import choose_device
+
         log_in_child(logging.INFO if self.queue.workers == 1 else logging.WARNING)
+        config, started = job.config, time.monotonic()
         try:
             self._train(index, job, wait=self.attempt > 0)
         except Interrupted:
             sys.exit(EXIT_SAVED)
+        outcome = self.queue.outcome(index)
+        return (
+            outcome is not None
+            and outcome.status in FINISHED
+            and time.monotonic() - started < SHORT_JOB_SECONDS
+            and not config.origin.sources
+            and all(probe.target.startswith("repro.") for probe in config.probes.values())
+            and choose_device(config.trainer.device).type == "cpu"
+        )
 
 
 def share_out(
@@ -194,11 +202,3 @@ def _tie_to_sweep(sweep_pid: int) -> None:
     # On Windows, the launcher of a virtual environment stands between the sweep and its worker.
     if os.getppid() == sweep_pid or os.name == "posix":
         threading.Thread(target=watch, daemon=True).start()
-
-
-def _stop_with_parent() -> None:
-    """Wait for the parent process to die, then ask this one to save and stop."""
-    parent = multiprocessing.parent_process()
-    assert parent is not None
-    parent.join()
-    os.kill(os.getpid(), signal.SIGTERM)
