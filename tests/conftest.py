@@ -46,10 +46,10 @@ class Ran:
 def repro(capfd):
     """Run a command in this process. `fails` is text that its error must hold."""
 
-    def run(*words, fails=None, status=0):
+    def run(*arguments, fails=None, status=0):
         capfd.readouterr()
         load._load.cache_clear()
-        ran = Ran(main([str(word) for word in words]), *capfd.readouterr())
+        ran = Ran(main([str(argument) for argument in arguments]), *capfd.readouterr())
         assert "Traceback" not in ran.out + ran.err
         if fails is None:
             assert ran.status == status, ran.out + ran.err
@@ -80,7 +80,7 @@ def tiny(tmp_path_factory):
 
 @pytest.fixture
 def config(tiny):
-    return lambda *words: resolve_config(Composer().config([*tiny, *words]))
+    return lambda *arguments: resolve_config(Composer().config([*tiny, *arguments]))
 
 
 @pytest.fixture(scope="session")

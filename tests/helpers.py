@@ -204,10 +204,10 @@ def claims(root="outputs"):
     return {c["id"]: c for c in json.loads(Path(root, "report/claims.json").read_bytes())}
 
 
-def start(*words, **options):
+def start(*arguments, **options):
     """A command in a process group of its own, as a shell would start it."""
     return subprocess.Popen(
-        [sys.executable, "-m", "repro", *map(str, words)],
+        [sys.executable, "-m", "repro", *map(str, arguments)],
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         stdin=subprocess.DEVNULL,
@@ -223,26 +223,26 @@ class Forked:
     Python's usual exit is skipped, so a command that must shut joblib's workers down needs `start`.
     """
 
-    def __init__(self, *words):
+    def __init__(self, *arguments):
         context = multiprocessing.get_context("forkserver")
         context.set_forkserver_preload(
             [lifecycle.__name__, "hydra", "joblib", "torch._dynamo", "wandb"]
         )
         self._output, writer = context.Pipe(duplex=False)
-        arguments = writer, dict(os.environ), list(map(str, words))
-        self._process = context.Process(target=self._run, args=arguments)
+        given = writer, dict(os.environ), list(map(str, arguments))
+        self._process = context.Process(target=self._run, args=given)
         self._process.start()
         writer.close()
         self.pid, self.returncode = self._process.pid, None
 
     @staticmethod
-    def _run(output, environment, words):
+    def _run(output, environment, arguments):
         os.setsid()
         os.dup2(output.fileno(), 1)
         os.dup2(output.fileno(), 2)
         os.environ.clear()  # the fork server has the environment of the first test that used it
         os.environ.update(environment)
-        sys.exit(main(words))
+        sys.exit(main(arguments))
 
     def communicate(self, timeout):
         """Read until the command and all its descendants have gone, as `Popen` does."""

@@ -46,7 +46,7 @@ def test_a_run_stops_at_its_time_and_goes_on_in_a_copy_of_its_folder(repro, tiny
 @pytest.mark.parametrize(("launcher", "status"), [("basic", UNFINISHED), ("submitit_local", 1)])
 def test_a_sweep_that_would_never_end_stops_at_its_time(repro, tiny, launcher, status):
     endless = ["protocol=full", "protocol.epochs=100000000", "trainer.max_epochs=null"]
-    words = ["seed=0,1", f"hydra/launcher={launcher}", "trainer.max_time=1s"]
-    ran = repro("train", "-m", *tiny, *endless, *words, status=status)
+    arguments = ["seed=0,1", f"hydra/launcher={launcher}", "trainer.max_time=1s"]
+    ran = repro("train", "-m", *tiny, *endless, *arguments, status=status)
     assert "goes on from here" in ran.out
     assert "failed." not in ran.out.replace("what failed.", "")

@@ -20,8 +20,8 @@ from repro.training.preparation import resolve_config
 def trained(tmp_path_factory, tiny):
     root, composer = tmp_path_factory.mktemp("trained"), Composer()
     for lr, seed in (("0.1", 0), ("0.1", 1), ("0.01", 0), ("0.01", 1), ("1e38", 0)):
-        words = [f"output_dir={root}", f"optimizer.lr={lr}", f"seed={seed}", "name==cmd|x"]
-        train(resolve_config(composer.config([*tiny, *words])))
+        arguments = [f"output_dir={root}", f"optimizer.lr={lr}", f"seed={seed}", "name==cmd|x"]
+        train(resolve_config(composer.config([*tiny, *arguments])))
     return root
 
 
@@ -30,8 +30,8 @@ def store(trained):
     return Store(shutil.copytree(trained, "outputs"))
 
 
-def listed(repro, *words):
-    return json.loads(repro("runs", *words, "--format", "json").out)
+def listed(repro, *arguments):
+    return json.loads(repro("runs", *arguments, "--format", "json").out)
 
 
 def test_the_columns_are_what_differs(repro, store):
@@ -49,7 +49,7 @@ def test_the_columns_are_what_differs(repro, store):
 
 
 @pytest.mark.parametrize(
-    ("words", "count"),
+    ("arguments", "count"),
     [
         ("optimizer.lr=1e-1", 2),
         ("seed=0 status!=diverged", 2),
@@ -60,8 +60,8 @@ def test_the_columns_are_what_differs(repro, store):
         ("seed=7", 0),
     ],
 )
-def test_filters(repro, store, words, count):
-    assert len(listed(repro, *words.split())) == count
+def test_filters(repro, store, arguments, count):
+    assert len(listed(repro, *arguments.split())) == count
 
 
 def test_sorting_puts_runs_without_the_key_last(repro, store):
@@ -96,7 +96,7 @@ def test_deleting_checkpoints_asks_first_and_keeps_results(repro, store):
     repro("export", listed(repro, "seed=1")[0]["id"], fails="they were deleted")
 
 
-def test_bad_words_are_refused(repro, store):
+def test_bad_filters_are_refused(repro, store):
     repro("runs", "optimiser.lr=1", fails="Did you mean 'optimizer.lr'?")
     repro("runs", "seed<few", fails="needs a number")
     repro("runs", "zzz", fails="neither a run's folder nor")

@@ -19,7 +19,8 @@ def mine(tiny):
     study = {
         "title": "Mine",
         "seeds": 3,
-        "overrides": [word for word in tiny if "precision" not in word] + ["trainer.max_epochs=12"],
+        "overrides": [argument for argument in tiny if "precision" not in argument]
+        + ["trainer.max_epochs=12"],
         "arms": {"a": {"label": "A"}},
         "claims": [
             {"id": "easy", "paper": 0.5} | claim,
@@ -74,15 +75,15 @@ def test_a_study_accepts_either_precision_unless_one_is_asked_for(repro, mine):
 
 
 @pytest.mark.parametrize(
-    ("word", "said"),
+    ("argument", "said"),
     [
         ("optimizer.lr=0.2", "optimizer.lr=0.2"),
         ("budget=smoke", "budget=smoke"),
         ("dataset.size=6", "data=content-"),
     ],
 )
-def test_a_change_makes_the_verdict_indicative_and_is_named(repro, mine, word, said):
-    assert f"Not the study's own recipe: {said}" in repro(*mine, "seeds=1", word).out
+def test_a_change_makes_the_verdict_indicative_and_is_named(repro, mine, argument, said):
+    assert f"Not the study's own recipe: {said}" in repro(*mine, "seeds=1", argument).out
     assert claims()["easy"]["verdict"] == "indicative"
 
 
@@ -96,8 +97,8 @@ def test_the_report_says_when_cifar_came_as_class_folders(repro):
     write_folders(Path("data/train"), *blobs(30, (24, 24, 3), 10))
     write_folders(Path("data/test"), *blobs(10, (24, 24, 3), 10, 1))
     known = f"dataset.complete='{custom('data').fingerprint}'"
-    words = "seeds=1", "data_dir=data", "preprocess=unit_range", "architecture=maxout_mlp"
-    out = repro("study", "table3", known, *TINY, *words).out
+    arguments = "seeds=1", "data_dir=data", "preprocess=unit_range", "architecture=maxout_mlp"
+    out = repro("study", "table3", known, *TINY, *arguments).out
     assert "seeded, stratified" in out and "data=" not in out
 
 
@@ -119,7 +120,7 @@ def test_a_long_study_says_first_what_it_costs(repro):
 
 
 @pytest.mark.parametrize(
-    ("words", "message"),
+    ("arguments", "message"),
     [
         ("tabel1", "Did you mean 'table1'?"),
         ("table1 seeds=0", "seeds: must be"),
@@ -127,8 +128,8 @@ def test_a_long_study_says_first_what_it_costs(repro):
         ("table5 data_dir=none", "extra_32x32.mat"),
     ],
 )
-def test_a_bad_study_is_refused(repro, words, message):
-    repro("study", *words.split(), fails=message)
+def test_a_bad_study_is_refused(repro, arguments, message):
+    repro("study", *arguments.split(), fails=message)
     assert not Path("outputs").exists()
 
 

@@ -150,7 +150,7 @@ def test_by_default_a_search_takes_rate_decay_l2_and_dropout_less_what_is_fixed(
     winner = repro(
         "search", *tiny, "search.rate_stage=null", "search.stages=[{trials:1,epochs:1}]"
     ).out.splitlines()[-1]
-    assert [word.split("=")[0] for word in winner.split()[-3:]] == [
+    assert [override.split("=")[0] for override in winner.split()[-3:]] == [
         "optimizer.lr",
         "optimizer.l2",
         "schedule.factor",
@@ -159,7 +159,7 @@ def test_by_default_a_search_takes_rate_decay_l2_and_dropout_less_what_is_fixed(
 
 
 @pytest.mark.parametrize(
-    ("word", "message"),
+    ("override", "message"),
     [
         ("architecture.dropout=interval(0,1.5)", "architecture.dropout: should be less than 1"),
         ("optimizer.lr=tag(log,interval(0,1))", "lie above 0"),
@@ -167,8 +167,8 @@ def test_by_default_a_search_takes_rate_decay_l2_and_dropout_less_what_is_fixed(
         ("search.shrnk=0.5", "Did you mean 'search.shrink'?"),
     ],
 )
-def test_a_bad_search_is_refused_before_any_trial(repro, tiny, word, message):
-    repro("search", *tiny, word, fails=message)
+def test_a_bad_search_is_refused_before_any_trial(repro, tiny, override, message):
+    repro("search", *tiny, override, fails=message)
     assert not Path("outputs").exists()
 
 

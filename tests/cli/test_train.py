@@ -38,7 +38,7 @@ def test_the_last_line_gives_the_result_and_its_folder(repro, tiny):
 
 
 @pytest.mark.parametrize(
-    ("words", "message"),
+    ("arguments", "message"),
     [
         ("optimizer.lrr=1", "optimizer.lrr: there is no such key. Did you mean 'optimizer.lr'?"),
         ("lr=1", "Did you mean 'optimizer.lr'?"),
@@ -92,9 +92,9 @@ def test_the_last_line_gives_the_result_and_its_folder(repro, tiny):
         ("-m seed=0,1 hydra/launcher=jobib", "Did you mean 'joblib'?"),
     ],
 )
-def test_bad_input_gets_a_short_message_and_leaves_nothing(repro, tiny, words, message):
+def test_bad_input_gets_a_short_message_and_leaves_nothing(repro, tiny, arguments, message):
     Path("a_file").touch()
-    ran = repro("train", *tiny, *words.split(), fails=message)
+    ran = repro("train", *tiny, *arguments.split(), fails=message)
     assert len(ran.err.splitlines()) <= 3
     assert [path.name for path in Path().iterdir()] == ["a_file"]
 
@@ -147,13 +147,13 @@ def test_the_users_yaml_is_read_as_editors_save_it(repro, name, content):
     assert (shown["seed"], shown["name"], shown["protocol"]["kind"]) == (7, "Zoë", "full")
 
 
-@pytest.mark.parametrize(("words", "caps"), [([], (4, 500)), (["budget=smoke"], (2, 160))])
-def test_an_experiments_own_caps_stand_unless_a_budget_is_named(repro, words, caps):
+@pytest.mark.parametrize(("arguments", "caps"), [([], (4, 500)), (["budget=smoke"], (2, 160))])
+def test_an_experiments_own_caps_stand_unless_a_budget_is_named(repro, arguments, caps):
     Path("own/experiment").mkdir(parents=True)
     Path("own/experiment/mine.yaml").write_text(
         "# @package _global_\ntrainer: {max_epochs: 4, max_examples: 500}"
     )
-    shown = repro("train", "--config-dir", "own", "experiment=mine", *words, "--show").out
+    shown = repro("train", "--config-dir", "own", "experiment=mine", *arguments, "--show").out
     trainer = yaml.safe_load(shown)["trainer"]
     assert (trainer["max_epochs"], trainer["max_examples"]) == caps
 

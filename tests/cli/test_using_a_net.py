@@ -18,10 +18,10 @@ from repro.errors import UserError
 NAMES = np.array(["ant", "bee", "cow"])
 
 
-def train(repro, shape, *words):
+def train(repro, shape, *arguments):
     """A run whose training data and cache are gone."""
     write_npz(Path("data.npz"), shape, y_train=NAMES[blobs(150)[1]], y_test=NAMES[blobs(30)[1]])
-    repro("train", "dataset=custom", "dataset.path=data.npz", *TINY, "protocol=holdout", *words)
+    repro("train", "dataset=custom", "dataset.path=data.npz", *TINY, "protocol=holdout", *arguments)
     Path("data.npz").unlink()
     shutil.rmtree("cache", ignore_errors=True)
     return only_run()
@@ -49,14 +49,14 @@ def test_predict_converts_size_and_colour_and_ranks_the_classes(repro):
 
 
 @pytest.mark.parametrize(
-    "words",
+    "arguments",
     [
         ["preprocess=gcn_zca"],
         ["preprocess=gcn_lcn", "architecture=maxout_svhn", "architecture.width=4"],
     ],
 )
-def test_a_loaded_run_and_its_export_give_the_runs_predictions(repro, words):
-    run = train(repro, (8, 8, 3), *words)
+def test_a_loaded_run_and_its_export_give_the_runs_predictions(repro, arguments):
+    run = train(repro, (8, 8, 3), *arguments)
     images = torch.from_numpy(blobs(30, (8, 8, 3), seed=1)[0]).permute(0, 3, 1, 2).float()
     state = torch.get_rng_state()
     network = load_run(run.id)

@@ -17,8 +17,8 @@ def shell(*command, **options):
     return ran.stdout
 
 
-def make(*words):
-    return shell("make", "-C", ROOT, *words)
+def make(*arguments):
+    return shell("make", "-C", ROOT, *arguments)
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])

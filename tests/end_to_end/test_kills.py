@@ -95,11 +95,11 @@ def test_a_signal_saves_and_says_how_to_go_on(repro, tiny, undisturbed, number):
 @pytest.mark.parametrize(("launcher", "workers"), [([], 1), (JOBLIB, 2)], ids=["basic", "joblib"])
 @pytest.mark.parametrize("victim", ["a job", "the sweep alone", "everything", "ctrl-c"])
 def test_a_sweep_loses_nothing(repro, tiny, undisturbed, launcher, workers, victim):
-    words = "train", *tiny, *PAUSING, *SWEEP
+    arguments = "train", *tiny, *PAUSING, *SWEEP
     pauses = 1 if victim == "a job" else workers
     ask_for_pauses(pauses, after=1)
     joblib_shuts_down = launcher and victim in ("a job", "ctrl-c")
-    process = (start if joblib_shuts_down else Forked)(*words, *launcher)
+    process = (start if joblib_shuts_down else Forked)(*arguments, *launcher)
     pids = wait_for(lambda: paused(pauses))
     if victim == "a job":
         os.kill(pids[0], signal.SIGKILL)
@@ -114,9 +114,9 @@ def test_a_sweep_loses_nothing(repro, tiny, undisturbed, launcher, workers, vict
         process.communicate(timeout=120)  # the pipe closes when the last descendant has gone
         assert count("interrupted") == workers
     if launcher and victim == "everything":
-        finish(start(*words, *launcher))
+        finish(start(*arguments, *launcher))
     else:
-        repro(*words)
+        repro(*arguments)
     assert results() == undisturbed and max(times_trained().values()) == 1
 
 

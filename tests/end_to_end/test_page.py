@@ -16,13 +16,13 @@ NAME = "</script><img src=x onerror=alert(1)> & $x$"
 @pytest.fixture(scope="module")
 def outputs(tmp_path_factory, tiny):
     root = tmp_path_factory.mktemp("outputs")
-    for words in (
+    for arguments in (
         ["train", "-m", *tiny, "seed=0,1", "optimizer.lr=0.01,0.1,1e38"],
         ["train", *tiny, "seed=5", f"name={NAME}", "wandb.tags=['<b>x</b>']"],
         ["train", *tiny, "seed=6", "name=halfway"],
         ["study", "table1", *tiny, "seeds=2", "optimizer.lr=0.1"],
     ):
-        assert main([*words, f"output_dir={root}"]) == 0
+        assert main([*arguments, f"output_dir={root}"]) == 0
     halfway = next(run for run in Store(root).runs() if run.name == "halfway")
     halfway.folder.forget_result()
     (root / "runs/broken").mkdir()
