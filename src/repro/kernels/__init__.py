@@ -1,4 +1,4 @@
-"""Faster ways to compute what the layers and the optimizer define. Private to the package."""
+"""Fast implementations of the layers and the optimizer. They are not part of the public API."""
 
 from repro.kernels.hardware import describe, flush_denormals, native_bf16
 from repro.kernels.switch import fast_paths, fast_paths_enabled

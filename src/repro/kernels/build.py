@@ -20,7 +20,7 @@ from pathlib import Path
 SOURCE_DIR = Path(__file__).parent / "csrc"
 CPU_INFO = Path("/proc/cpuinfo")
 FLAGS = ("-std=c++17", "-O3", "-ffp-contract=fast", "-fno-math-errno", "-fPIC")
-# The x86 extensions that a compiler may use for such code, by the starts of their names in Linux.
+# Matches the x86 instruction sets in /proc/cpuinfo that a compiler may use for the kernels.
 EXTENSIONS = re.compile(r"s?sse|pni|avx|amx|apx|fma|f16c|bmi|abm|adx|movbe|popcnt|gfni|xop|tbm")
 
 
@@ -29,10 +29,10 @@ class BuildError(Exception):
 
 
 def build(target: str | None = None) -> Path:
-    """The path of the shared library, which is compiled now unless the cache has it.
+    """Compile the shared library, unless it is cached, and return its path.
 
-    `target` is a compiler flag that names a processor other than this one. Where no compiler
-    works, as on many compute nodes, a cached library that this processor can run will do.
+    `target` is a compiler flag that names a processor other than this one. If no compiler works,
+    as on many compute nodes, any cached library that this processor can run is used.
     """
     if sys.platform == "win32":
         raise BuildError("the kernels are not built on Windows")
@@ -55,11 +55,11 @@ def _compile(compiler: list[str], target: str | None, sources: list[Path], stem:
     native = ["-march=native"] if platform.machine() == "x86_64" else []
     command = [*compiler, *FLAGS, *([target] if target else native)]
     # The predefined macros name the compiler's version and every instruction set it will use, so
-    # unlike machines can share a home directory.
+    # different machines can share a home directory.
     macros = sorted(_run([*command, "-dM", "-E", "-x", "c++", "-"]).splitlines())
     library = _cache_dir() / f"{stem}-{_digest([*command, *macros])}.so"
     if not library.exists():
-        # As one unit, so that the templates are compiled once.
+        # One translation unit, so that each template is compiled only once.
         unit = "".join(f'#include "{path.name}"\n' for path in sources if path.suffix == ".cpp")
         with tempfile.TemporaryDirectory(dir=library.parent) as scratch:
             draft = Path(scratch, library.name)
@@ -72,7 +72,7 @@ def _compile(compiler: list[str], target: str | None, sources: list[Path], stem:
 
 
 def _cached(stem: str) -> Path | None:
-    """Of this source's cached libraries that this processor can run, the one that uses most."""
+    """Find the cached library with the most instruction sets that this processor can run."""
     here = _extensions()
     needs = {
         path.with_suffix(".so"): set(path.read_text().split())
@@ -83,7 +83,7 @@ def _cached(stem: str) -> Path | None:
 
 
 def _extensions() -> set[str]:
-    """What a library compiled here may need of a processor. If that is unknown, this very host."""
+    """List this processor's instruction sets. If they are unknown, the host's name stands in."""
     if platform.machine() != "x86_64":
         return set()
     flags = CPU_INFO.exists() and re.search(r"^flags\s*:(.*)", CPU_INFO.read_text(), re.MULTILINE)
@@ -116,7 +116,7 @@ def _cache_dir() -> Path:
 
 
 def _temporary_dir() -> Path:
-    """For a home that is read-only, as on some clusters: each process then compiles its own."""
+    """Make a cache that lasts as long as this process, for clusters whose homes are read-only."""
     folder = tempfile.mkdtemp(prefix="maxout-repro-")
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     return Path(folder)

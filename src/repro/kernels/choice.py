@@ -1,7 +1,7 @@
-"""Which path a layer takes. The rules look at shapes and devices, and never at a clock, so the
-same run takes the same path on every start.
+"""Choose between a layer's implementations.
 
-The kernels trust their sizes. So whatever does not fit goes to PyTorch, which says what is wrong.
+The rules depend on shapes and devices, never on timings, so a run takes the same path every time.
+The kernels do not check sizes, so an input of the wrong shape goes to PyTorch, which raises.
 """
 
 import torch
@@ -11,15 +11,15 @@ from repro.kernels import native
 from repro.kernels.spectral import spectrum_size
 from repro.kernels.switch import fast_paths_apply
 
-# The compiled backward pass is sparse. It pays if at most one output in so many can win.
+# The compiled backward pass is sparse. It is faster if at most one output in this many can win.
 DENSE_SPARSITY = 2
 CONV_SPARSITY = 4
 
-# How many times fewer multiplications the frequency domain must need, to make up for its traffic.
+# FFT-style convolution moves more memory, so it must save this factor in multiplications.
 COMPILED_SAVING = 1.5
 TORCH_SAVING = 3.0
 
-LARGEST_SIDE = 256  # beyond this, a map overflows the cache that the kernels count on
+LARGEST_SIDE = 256  # a larger feature map overflows the cache that the kernels rely on
 
 
 def can_fuse_dense(x: Tensor, weight: Tensor, bias: Tensor, pieces: int) -> bool:
@@ -56,12 +56,12 @@ def fits_conv(x: Tensor, weight: Tensor, bias: Tensor, padding: int, pool_size: 
 
 
 def prefers_spectral(x: Tensor, weight: Tensor, padding: int) -> bool:
-    """Within the compiled layer."""
+    """Whether the compiled layer should use FFT-style convolution rather than direct."""
     return _spectral_saving(x, weight, padding) >= COMPILED_SAVING
 
 
 def prefers_torch_spectral(x: Tensor, weight: Tensor, padding: int) -> bool:
-    """In place of `F.conv2d`, where the compiled layer cannot run."""
+    """Whether `spectral_conv2d` should replace `F.conv2d`, if the compiled layer cannot run."""
     return (
         fast_paths_apply(x, weight)
         and x.is_cpu
@@ -85,7 +85,7 @@ def _fits(x: Tensor, weight: Tensor, padding: int) -> bool:
 
 
 def _spectral_saving(x: Tensor, weight: Tensor, padding: int) -> float:
-    """Multiplications by the definition, over those in the frequency domain."""
+    """How many times more multiplications direct convolution needs than FFT-style convolution."""
     batch, channels, height, width = x.shape
     filters, _, kernel, _ = weight.shape
     out_height, out_width = out_size(x, weight, padding)

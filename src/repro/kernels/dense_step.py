@@ -1,4 +1,4 @@
-"""A whole update of a stack of dense layers as one compiled call, without autograd."""
+"""One training step of an MLP as a single compiled call, without autograd."""
 
 import ctypes
 import math
@@ -15,7 +15,7 @@ from repro.kernels.layer import LayerSizes, dense_sizes
 
 @dataclass(frozen=True)
 class DenseBlock:
-    """Dropout, then a maxout layer. The tensors, contiguous float32, are updated in place."""
+    """Dropout, then a maxout layer. Its contiguous float32 tensors are updated in place."""
 
     weight: Tensor
     bias: Tensor
@@ -27,7 +27,7 @@ class DenseBlock:
     scale: float
     lr_scale: float
     max_norm: float | None
-    l2: float
+    l2: float  # weight decay
 
 
 class _Block(ctypes.Structure):
@@ -39,12 +39,17 @@ class _Block(ctypes.Structure):
             (name, ctypes.c_void_p)
             for name in ("weight", "bias", "weight_velocity", "bias_velocity")
         ),
-        *((name, ctypes.c_double) for name in ("p", "scale", "lr_scale", "bound", "l2")),
+        *(
+            (name, ctypes.c_double)
+            for name in ("p", "scale", "lr_scale", "max_norm", "weight_decay")
+        ),
         ("min_zero", ctypes.c_int64),
     )
 
 
 class DenseStack:
+    """An MLP and its momentum optimizer, in the form that the compiled step reads."""
+
     def __init__(self, blocks: Sequence[DenseBlock], bf16: bool) -> None:
         self.blocks = blocks  # keeps the tensors alive
         self._structures = (_Block * len(blocks))()
@@ -59,14 +64,16 @@ class DenseStack:
             )
 
     def step(self, x: Tensor, labels: Tensor, lr: float, momentum: float, totals: Tensor) -> None:
-        """Lower the mean cross-entropy. The summed loss and the mistakes are added to `totals`."""
+        """Take one step on the mean cross-entropy. Adds the summed loss and errors to `totals`."""
         assert x.numel() == len(labels) * self.blocks[0].weight.shape[1]
         for structure in self._structures:
             structure.layer.batch = len(labels)
-        # Drawn just as the Dropout modules would, so that either path sees the same masks.
+        # Seeds are drawn as the Dropout modules draw them, so both paths use the same masks.
         seeds = (ctypes.c_int64 * len(self.blocks))(
             *(draw_seed() if b.p else 0 for b in self.blocks)
         )
         batch = x.float().contiguous(), labels.long()
-        rates = float(lr), float(momentum)
-        native.call("dense_step", self._structures, len(self.blocks), seeds, *batch, *rates, totals)
+        settings = float(lr), float(momentum)
+        native.call(
+            "dense_step", self._structures, len(self.blocks), seeds, *batch, *settings, totals
+        )

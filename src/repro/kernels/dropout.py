@@ -14,6 +14,7 @@ def dropout(x: Tensor, p: float, scale: float) -> Tensor:
 
 
 def draw_seed() -> int:
+    """Draw the seed of one dropout mask from PyTorch's global generator."""
     return int(torch.randint(2**63 - 1, (), device="cpu"))
 
 

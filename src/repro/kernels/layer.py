@@ -41,7 +41,7 @@ class _TransformPointers(ctypes.Structure):
 
 
 def fused_dense(x: Tensor, weight: Tensor, bias: Tensor, pieces: int) -> Tensor:
-    """(..., in_features) to (..., units)."""
+    """Apply a dense maxout layer: (..., in_features) to (..., units)."""
     layer = dense_sizes(x.numel() // x.shape[-1], weight, pieces, _bf16_allowed())
     return _apply(x, weight, bias, layer, (*x.shape[:-1], layer.units))
 
@@ -62,7 +62,7 @@ def fused_conv(
     pool_size: int,
     pool_stride: int,
 ) -> Tensor:
-    """(batch, channels, height, width) to (batch, units, pooled height, pooled width)."""
+    """Apply a convolutional maxout layer: (batch, channels, ...) to (batch, units, ...)."""
     units, kernel = len(weight) // pieces, weight.shape[-1]
     out = [side + 2 * padding - kernel + 1 for side in x.shape[2:]]
     pooled = [pooled_side(side, pool_size, pool_stride) for side in out]
@@ -76,7 +76,7 @@ def _bf16_allowed() -> bool:
 
 
 def pooled_side(side: int, size: int, stride: int) -> int:
-    """The last window may hang over the edge, but must start inside it."""
+    """Count the pooling windows along a side. The last may overhang, but must start inside."""
     return min(math.ceil((side - size) / stride) + 1, math.ceil(side / stride))
 
 
@@ -110,7 +110,7 @@ class _Maxout(torch.autograd.Function):
     def backward(ctx: Any, grad_h: Tensor) -> tuple[Tensor | None, ...]:
         x, weight, bias, winner = ctx.saved_tensors
         needed = ctx.needs_input_grad[:3]
-        if torch.is_grad_enabled():  # the caller means to differentiate this gradient in turn
+        if torch.is_grad_enabled():  # the caller wants a second derivative
             # Fresh views, so that a weight which also helped to make x is not counted twice.
             x, weight, bias = (t.view_as(t) for t in (x, weight, bias))
             h = _gather_winners(ctx.layer, x, weight, bias, winner)
@@ -131,7 +131,7 @@ class _Maxout(torch.autograd.Function):
 def _gather_winners(
     layer: LayerSizes, x: Tensor, weight: Tensor, bias: Tensor, winner: Tensor
 ) -> Tensor:
-    """The layer's output again, in operations that autograd can follow to any order."""
+    """Recompute the layer's output in PyTorch operations, which autograd can differentiate."""
     if weight.dim() == 2:
         z = F.linear(x, weight, bias)
     else:

@@ -7,18 +7,18 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from repro.kernels import torch_internals
 from repro.kernels.build import BuildError, build
 from repro.kernels.switch import fast_paths_apply
 
 
 @functools.cache
 def load() -> ctypes.CDLL | str:
-    """The library, or the reason why there is none."""
+    """Load the compiled library. If that fails, return the reason."""
     try:
         library = ctypes.CDLL(str(build()))
-        _torch_parallel_for()  # raises AttributeError if this PyTorch lacks it
-        return library
-    except (BuildError, OSError, AttributeError) as error:
+        return torch_internals.missing() or library
+    except (BuildError, OSError) as error:
         return str(error)
 
 
@@ -32,17 +32,11 @@ def accepts(*tensors: Tensor) -> bool:
 
 
 def call(name: str, *arguments: Any) -> None:
-    """Run a kernel on as many threads as torch uses. The caller answers for shapes and types."""
+    """Run a kernel on PyTorch's threads. The caller must have checked shapes and types."""
     library = load()
     assert not isinstance(library, str), library
-    library.set_threads(ctypes.c_int64(torch.get_num_threads()), _torch_parallel_for())
+    library.set_threads(ctypes.c_int64(torch.get_num_threads()), torch_internals.parallel_for())
     getattr(library, name)(*map(_to_c, arguments))
-
-
-@functools.cache
-def _torch_parallel_for() -> Any:
-    """PyTorch's own parallel loop. The search for it covers the libraries that `_C` links to."""
-    return ctypes.CDLL(torch._C.__file__).torch_parallel_for
 
 
 def _to_c(argument: Any) -> Any:

@@ -1,8 +1,8 @@
-"""Convolution in the frequency domain, as products of real matrices.
+"""FFT-style (frequency-domain) convolution, as products of real matrices.
 
-The paper's kernels are large and its maps small, so a product for each frequency takes far fewer
-multiplications than one for each position and tap. At these sizes a transform is fastest as a
-product with a fixed matrix, one axis at a time:
+The paper's kernels are large and its feature maps small, so a product for each frequency takes far
+fewer multiplications than one for each output position and kernel entry. At these sizes a Fourier
+transform is fastest as a product with a fixed matrix, one axis at a time:
 
 1. *Across* each row. The input is real, so half of the `frequencies` suffice, each in two parts.
 2. *Down* each column. A complex product takes three real ones (Gauss's trick), and the sums that
@@ -32,7 +32,7 @@ class Transforms(NamedTuple):
 
 
 def spectrum_size(height: int, width: int, padding: int) -> tuple[int, int]:
-    """The number of frequencies, and of planes in each."""
+    """Count the frequencies across a row, and the planes that each of them has."""
     return (width + padding) // 2 + 1, 3 * (height + padding)
 
 
@@ -41,6 +41,7 @@ def spectrum_size(height: int, width: int, padding: int) -> tuple[int, int]:
 def transforms(
     height: int, width: int, kernel: int, padding: int, device: torch.device
 ) -> Transforms:
+    """Make the matrices of the Fourier transforms for one shape of layer."""
     frequencies, _ = spectrum_size(height, width, padding)
     across, down = width + padding, height + padding
     u, v = _range(0, frequencies), _range(0, down)
@@ -65,7 +66,7 @@ def transforms(
 
 
 def spectral_conv2d(x: Tensor, weight: Tensor, padding: int) -> Tensor:
-    """`F.conv2d(x, weight, padding=padding)` in PyTorch operations, for any device."""
+    """Compute `F.conv2d(x, weight, padding=padding)` in PyTorch operations, for any device."""
     batch, channels, height, width = x.shape
     filters, _, kernel, _ = weight.shape
     t = transforms(height, width, kernel, padding, x.device)
@@ -80,7 +81,7 @@ def spectral_conv2d(x: Tensor, weight: Tensor, padding: int) -> Tensor:
 
 
 def _transform(maps: Tensor, across: Tensor, down: Tensor) -> Tensor:
-    """(count, channels, height, width) to (frequencies, planes, count * channels)."""
+    """Transform (count, channels, height, width) to (frequencies, planes, count * channels)."""
     half = across @ maps.permute(3, 2, 0, 1).reshape(maps.shape[3], -1)
     frequencies = len(across) // 2
     return torch.bmm(down.expand(frequencies, -1, -1), half.view(frequencies, down.shape[1], -1))
@@ -103,5 +104,5 @@ def _times(matrix: Tensor, factors: Sequence[complex]) -> Tensor:
 
 
 def _on_parts(matrix: Tensor) -> Tensor:
-    """The real matrix that takes the two parts of z, stacked, to the real part of `matrix @ z`."""
+    """Make the real matrix that maps z's stacked real and imaginary parts to Re(matrix @ z)."""
     return torch.cat([matrix.real, -matrix.imag], dim=1)

@@ -5,7 +5,8 @@ from contextlib import contextmanager
 
 import torch
 from torch import Tensor, nn
-from torch.autograd import forward_ad
+
+from repro.kernels import torch_internals
 
 _enabled = True
 
@@ -26,16 +27,16 @@ def fast_paths_enabled() -> bool:
 
 
 def fast_paths_apply(*tensors: Tensor) -> bool:
-    """Whether they are on, and these are ordinary tensors. Tracers get the plain operations."""
+    """Whether the fast paths are on and can take these tensors. Tracers get plain PyTorch."""
     if not _enabled or torch.compiler.is_compiling() or torch.jit.is_tracing():
         return False
-    if torch._C._are_functorch_transforms_active() or forward_ad._current_level >= 0:
+    if torch_internals.transforms_may_be_active():
         return False
     return all(_is_ordinary(tensor) for tensor in tensors)
 
 
 def _is_ordinary(tensor: Tensor) -> bool:
-    # Half precision is a layer's input under autocast; anywhere else it is a deliberate choice.
+    # Autocast feeds bfloat16 to the layers. Outside autocast the user chose it, so PyTorch runs it.
     return (
         type(tensor) in (Tensor, nn.Parameter)
         and tensor.layout == torch.strided

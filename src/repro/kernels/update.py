@@ -1,4 +1,4 @@
-"""Velocity, step and norm bound in one pass."""
+"""The momentum update and the max-norm constraint, in one pass over memory."""
 
 import math
 
@@ -20,14 +20,14 @@ def fused_update(
     parameter: Tensor,
     velocity: Tensor,
     grad: Tensor,
-    rate: float,
+    lr: float,
     momentum: float,
     max_norm: float | None,
 ) -> None:
-    """The step of `repro.optim.Momentum`, in place. `max_norm` bounds each `parameter[i]`."""
+    """Take the step of `repro.optim.Momentum` in place. `max_norm` limits each `parameter[i]`."""
     rows = len(parameter) if parameter.dim() > 1 else 1
     shape = rows, parameter.numel() // rows
-    settings = map(float, (rate, momentum, math.inf if max_norm is None else max_norm))
+    settings = map(float, (lr, momentum, math.inf if max_norm is None else max_norm))
     native.call("momentum_update", parameter, velocity, grad, *shape, *settings)
     # Autograd cannot see the write, and must still catch a backward pass over stale weights.
     torch.autograd.graph.increment_version((parameter, velocity))

@@ -28,7 +28,7 @@ class Dropout(nn.Module):
         return 1 / (1 - self.p) if self.rescale else 1.0
 
     def forward(self, x: Tensor, mask: Tensor | None = None) -> Tensor:
-        """`mask`, true where an element is kept, replaces the random draw."""
+        """Apply dropout. A `mask`, true where an element is kept, replaces the random draw."""
         if not self.training or self.p == 0:
             return x
         if mask is None:

@@ -14,7 +14,9 @@ INITIAL_RANGE = 0.005  # of the weights, in all the authors' recipes
 
 
 class Maxout(nn.Module):
-    """h_i = max_j (x W + b)_ij, mapping (..., in_features) to (..., units).
+    """A dense maxout layer: each unit outputs the largest of several linear `pieces`.
+
+    It computes h_i = max_j (x W + b)_ij, and maps (..., in_features) to (..., units).
 
     `min_zero` adds a constant 0 to the max: the paper's pooled rectifier. `activation` is applied
     after the max, so with one piece this is an ordinary layer. `batch_norm` normalises each piece
@@ -42,7 +44,7 @@ class Maxout(nn.Module):
         self.norm = BatchNorm(units * pieces, affine=batch_norm_affine) if batch_norm else None
 
     def affine(self, x: Tensor) -> Tensor:
-        """Every piece's value: (..., units, pieces)."""
+        """Compute every piece's value, before the max: (..., units, pieces)."""
         z = F.linear(x, self.weight, self.bias)
         if self.norm is not None:
             z = self.norm(z.reshape(-1, z.shape[-1])).reshape(z.shape)
@@ -109,7 +111,7 @@ class MaxoutConv2d(nn.Module):
         self.norm = BatchNorm(units * pieces, affine=batch_norm_affine) if batch_norm else None
 
     def affine(self, x: Tensor) -> Tensor:
-        """Every piece's value: (batch, units, pieces, height, width)."""
+        """Compute every piece's value, before the max: (batch, units, pieces, height, width)."""
         if choice.prefers_torch_spectral(x, self.weight, self.padding):
             bias = self.bias[:, None, None] if self.bias.dim() == 1 else self.bias
             z = spectral_conv2d(x, self.weight, self.padding) + bias
@@ -135,7 +137,7 @@ class MaxoutConv2d(nn.Module):
         elif self.activation is None:
             h = fused(*convolution, *pooling)
             return h.relu() if self.min_zero else h
-        else:  # an activation need not keep the order of values, so pooling has to wait for it
+        else:  # an activation need not be monotonic, so pooling must come after it
             h = fused(*convolution, pool_size=1, pool_stride=1)
         if self.min_zero:
             h = h.relu()

@@ -17,8 +17,8 @@ from repro.nn.dropout import Dropout
 class Layer:
     """How to make one module, and how it is trained.
 
-    `make` receives whichever of `in_features`, `in_channels`, `num_features` and `input_size` it
-    takes and lacks. The last layer receives the number of classes as `out_features`.
+    `make` is called with those of `in_features`, `in_channels`, `num_features` and `input_size`
+    that it accepts and has not been given. The last layer gets the class count as `out_features`.
     """
 
     make: Callable[..., nn.Module]
@@ -30,13 +30,18 @@ class Layer:
 
 
 class LayerError(ValueError):
+    """The layer at `index` cannot be built, or does not fit its input."""
+
     def __init__(self, index: int, reason: str) -> None:
         super().__init__(reason)
         self.index = index
 
 
 class Network(nn.Sequential):
-    """Blocks `h0`, `h1`, ... and `y`, each of a `dropout` and a `layer`. Gives logits."""
+    """A classifier that returns logits.
+
+    Its blocks are named `h0`, `h1`, ... and `y`, and each holds a `dropout` and a `layer`.
+    """
 
     def __init__(self, layers: Sequence[Layer], input_shape: Sequence[int], classes: int) -> None:
         super().__init__()
@@ -57,13 +62,13 @@ class Network(nn.Sequential):
             raise LayerError(len(layers) - 1, reason)
 
     def sampling(self) -> Self:
-        """Evaluation mode with dropout left on, so that each call samples sub-networks."""
+        """Switch to evaluation mode with dropout left on, so each call samples sub-networks."""
         for block in self.eval():
             block.get_submodule("dropout").train()
         return self
 
     def weights(self) -> dict[str, list[nn.Parameter]]:
-        """Of each block that has any; biases and scales are not among them."""
+        """List the weights of each block that has any. Biases and scales are left out."""
         weights = {
             name: [p for key, p in block.named_parameters() if _is_weight(key, p)]
             for name, block in self.named_children()
@@ -71,7 +76,7 @@ class Network(nn.Sequential):
         return {name: found for name, found in weights.items() if found}
 
     def parameter_groups(self) -> list[dict[str, Any]]:
-        """For an optimizer: each layer's weights, with its norm bound, then its other values."""
+        """Group for an optimizer: each layer's weights, with its max-norm limit, then the rest."""
         groups = []
         for block, layer in zip(self, self.layers, strict=True):
             for weights in (True, False):

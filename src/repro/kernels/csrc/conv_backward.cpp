@@ -1,8 +1,27 @@
 // The backward pass of a convolutional layer.
 //
-// Only a winner that dropout kept has a gradient: 1 output in 16 or fewer, in the paper's nets. So
-// list those, and do the work for them alone. Each adds a multiple of a patch of x to its filter's
-// gradient, and a multiple of its filter to that patch's.
+// An output of the convolution has a gradient only if it won the max and dropout kept it: 1 output
+// in 16 or fewer, in the paper's nets. We list these "hits" and do the work for them alone. A hit
+// with gradient g, for filter f at position (y, x), adds
+//
+//   g * (the patch of the input at (y, x))   to the gradient of filter f, and
+//   g * (filter f)                           to the gradient of that patch.
+//
+// The channels are cut into slabs of `depth` and stored channels last. One row of a patch, or of a
+// filter, is then a contiguous "run" of kernel * depth floats, which fits in the registers:
+//
+//                          pixel x   x + 1         x + kernel - 1
+//   row y + ky of    ... | depth   | depth   | ... | depth   | ...
+//   the input            |<-------------- run -------------->|
+//   row ky of filter f   | depth   | depth   | ... | depth   |
+//                          kx = 0    kx = 1        kx = kernel - 1
+//
+// Each gradient is a sparse matrix of hits times a dense matrix of runs. The hits are sorted so
+// that those in one sparse row add to the same run:
+//
+//                     sparse row    sparse column   kept in cache           summed in registers
+//   weight gradient   (y, filter)   (image, x)      a row of some images    a row of one filter
+//   input gradient    (y, x)        filter          a row of every filter   a row of one patch
 #include <utility>
 
 #include "buffer.h"
@@ -51,8 +70,7 @@ Hits find_hits(const LayerSizes& layer, const float* grad_h, const int32_t* winn
   return hits;
 }
 
-// Channels are cut into slabs, stored channels last, so that one row of a patch or of a filter is
-// a contiguous run that fits in registers. This is how many channels a slab has.
+// The number of channels in a slab: as many as let a run fit in the registers.
 Index slab_depth(const LayerSizes& layer) {
   Index vectors = std::max<Index>(1, SPARSE_VECTORS / layer.kernel);
   while (ceil_div(layer.channels, LANES) % vectors) vectors--;  // or the last is partly idle

@@ -1,4 +1,4 @@
-// The forward pass of a convolutional layer, by the definition. Best with few input channels.
+// The forward pass of a convolutional layer, by direct convolution. It suits few input channels.
 #include "group.h"
 #include "matmul.h"
 

@@ -1,4 +1,4 @@
-// The forward pass of a convolutional layer in the frequency domain. spectral.py explains the
+// The forward pass of a convolutional layer by FFT-style convolution. spectral.py explains the
 // method and makes the matrices; this file orders the same products so that they stay in cache.
 #include "group.h"
 #include "matmul.h"
@@ -12,7 +12,8 @@ namespace {
 
 constexpr Index IMAGE_BLOCK = 32;
 
-// x as `spectrum` (frequencies, planes, batch, channels), with channels padded to whole vectors.
+// Transform image n into `spectrum` (frequencies, planes, batch, channels), with channels padded to
+// whole vectors.
 void transform_image(const LayerSizes& layer, const Transforms& t, const float* x, Index n,
                      float* spectrum, Index plane_size) {
   const Index channels = round_up(layer.channels, LANES), parts = 2 * t.frequencies;
@@ -36,7 +37,8 @@ void transform_image(const LayerSizes& layer, const Transforms& t, const float* 
   }
 }
 
-// Frequency f of a group's `weight` (kernel, kernel, size), as `spectrum` (planes, size).
+// Transform frequency f of a group's `weight` (kernel, kernel, size) into `spectrum` (planes,
+// size).
 void transform_weight(const LayerSizes& layer, const Transforms& t, const float* weight, Index size,
                       Index f, Output spectrum) {
   constexpr Index BLOCK = 12 * LANES;

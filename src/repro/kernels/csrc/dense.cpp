@@ -7,8 +7,8 @@
 
 namespace {
 
-// `z` holds `count` filters from `first` on, for examples from n on. With examples along the lanes,
-// a max never crosses them.
+// Add the bias and take the max over pieces. `z` holds `count` filters from `first` on, with one
+// example from n on in each vector lane.
 void max_over_pieces(const LayerSizes& layer, Input z, Index first, Index count, Index n,
                      const float* bias, float* h, int32_t* winner) {
   for (Index f = 0, unit = first / layer.pieces; f < count; f += layer.pieces, unit++) {
@@ -24,8 +24,8 @@ void max_over_pieces(const LayerSizes& layer, Input z, Index first, Index count,
   }
 }
 
-// At twice the rate, multiplying the zeros too costs no more, and the weight need not be
-// transposed.
+// The forward pass as a dense product in bfloat16. That is twice as fast as float32, so skipping
+// zeros would gain nothing, and this way the weight need not be transposed.
 void bf16_forward(const LayerSizes& layer, const float* x, const float* weight, const float* bias,
                   float* h, int32_t* winner) {
   constexpr Index TASK_FILTERS = 40;

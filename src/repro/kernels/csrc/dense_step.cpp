@@ -1,4 +1,4 @@
-// A whole update of a stack of dense layers in one call. At the MNIST MLP's size, Python and
+// One training step of an MLP in a single call. At the MNIST MLP's size, Python and
 // autograd take a third of a step, and a weight's gradient need never leave the cache.
 #include <cmath>
 #include <deque>
@@ -11,7 +11,7 @@ struct Block {  // mirrored in dense_step.py
   LayerSizes layer;
   float *weight, *bias, *weight_velocity, *bias_velocity;
   double p, scale;  // of the dropout ahead of the layer
-  double lr_scale, bound, l2;
+  double lr_scale, max_norm, weight_decay;
   Index min_zero;
 };
 
@@ -25,7 +25,7 @@ struct Activations {
       : x(l.batch * l.channels), h(l.batch * l.units), winner(l.batch * l.units) {}
 };
 
-// Turns logits into the gradient of the mean loss, and adds up the loss and the mistakes.
+// Turns logits into the gradient of the mean loss, and adds up the loss and the errors.
 void cross_entropy(float* logits, const int64_t* labels, Index batch, Index classes,
                    float* totals) {
   float loss = 0;
@@ -46,7 +46,7 @@ void update(const Block& block, const SparseMatrix& by_filter, const float* x, d
             double momentum) {
   constexpr Index TASK_FILTERS = 40;
   const Index inputs = block.layer.channels, filters = block.layer.filters();
-  const float rate = lr * block.lr_scale, l2 = block.l2, one = 1;
+  const float layer_lr = lr * block.lr_scale, decay = block.weight_decay, one = 1;
   Buffer bias_grad(filters);
   parallel_for(ceil_div(filters, TASK_FILTERS), [&](Index task) {
     Buffer grad(inputs);
@@ -55,12 +55,12 @@ void update(const Block& block, const SparseMatrix& by_filter, const float* x, d
       prefetch(velocity, inputs);  // they arrive while the gradient is summed
       prefetch(weight, inputs);
       by_filter.product(f, {x, inputs}, inputs, grad);
-      for (Index i = 0; l2 != 0 && i < inputs; i++) grad[i] += l2 * weight[i];
-      update_row(weight, velocity, grad, inputs, rate, momentum, block.bound);
+      for (Index i = 0; decay != 0 && i < inputs; i++) grad[i] += decay * weight[i];
+      update_row(weight, velocity, grad, inputs, layer_lr, momentum, block.max_norm);
       by_filter.product(f, {&one, 0}, 1, bias_grad + f);
     }
   });
-  update_row(block.bias, block.bias_velocity, bias_grad, filters, rate, momentum, INFINITY);
+  update_row(block.bias, block.bias_velocity, bias_grad, filters, layer_lr, momentum, INFINITY);
 }
 
 }  // namespace
@@ -92,7 +92,7 @@ extern "C" void dense_step(const Block* blocks, Index depth, const int64_t* seed
       if (now.winner[j] < 0) now.h[j] = 0;
     }
     const SparseMatrix by_example = piece_gradients(layer, now.h, now.winner);
-    if (i > 0) {  // before the weight moves
+    if (i > 0) {  // this must use the weight from before the update
       float* below = saved[i - 1].h;
       dense_input_gradient(layer, by_example, block.weight, below);
       dropout(below, below, layer.batch * layer.channels, seeds[i], block.p, block.scale);

@@ -13,7 +13,7 @@ inline Index group_count(const LayerSizes& layer) { return ceil_div(layer.units,
 inline Index group_columns(const LayerSizes& layer) { return layer.pieces * LANES; }
 inline Index bias_rows(const LayerSizes& layer) { return layer.tied_bias ? 1 : layer.positions(); }
 
-// A group's share of `from` (units, pieces, inner, outer), as `to` (outer, inner, columns).
+// Copy a group's part of `from` (units, pieces, inner, outer) into `to` (outer, inner, columns).
 inline void pack_group(const LayerSizes& layer, Index group, const float* from, Index inner,
                        Index outer, float* to) {
   const Index columns = group_columns(layer), size = inner * outer;

@@ -1,4 +1,4 @@
-// What the kernels know about a maxout layer. A dense one is a 1 x 1 kernel on a 1 x 1 image.
+// The sizes of a maxout layer. A dense layer is a 1 x 1 kernel on a 1 x 1 image.
 //
 // Tensors are contiguous, and shaped as in PyTorch:
 //   x          (batch, channels, height, width)
@@ -27,7 +27,7 @@ struct LayerSizes {  // mirrored in layer.py
   Index positions() const { return out_height * out_width; }
   Index windows() const { return pooled_height * pooled_width; }
 
-  // Along one axis, the range of taps that fall in the image, and not in its padding.
+  // The range of taps (kernel entries) along one axis that fall in the image, not in its padding.
   std::pair<Index, Index> taps_inside(Index position, Index side) const {
     const Index begin = std::clamp<Index>(padding - position, 0, kernel);
     return {begin, std::clamp(side + padding - position, begin, kernel)};

@@ -37,7 +37,8 @@ template <class Task>
   for (Index i = begin; i < end; i++) task(i);
 }
 
-// Tasks are dealt out in fixed shares, so that a thread meets the same rows in each kernel.
+// Run `task(i)` for each i under `count`. Each thread takes a fixed range of i, so it finds the
+// same rows in its cache from one kernel to the next.
 template <class Task>
 void parallel_for(Index count, Task task) {
   const Index threads = count > 1 ? thread_count : 1;

@@ -1,4 +1,4 @@
-// The kernels that dense_step.cpp strings together.
+// Declarations of the kernels that dense_step.cpp calls.
 #pragma once
 
 #include "layer.h"
@@ -9,13 +9,13 @@ extern "C" void dropout(const float* x, float* out, Index size, Index seed, doub
 extern "C" void dense_forward(const LayerSizes& layer, const float* x, const float* weight,
                               const float* bias, float* h, int32_t* winner);
 
-// The gradient at the pieces, as (batch, filters).
+// Route each gradient to the piece that won, giving a sparse (batch, filters) matrix.
 SparseMatrix piece_gradients(const LayerSizes& layer, const float* grad_h, const int32_t* winner);
 
 void dense_input_gradient(const LayerSizes& layer, const SparseMatrix& by_example,
                           const float* weight, float* grad_x);
 
-// The update of one row of a parameter `p`, with its velocity and gradient. An infinite `bound` is
-// no bound.
-void update_row(float* p, float* v, const float* g, Index length, float rate, float momentum,
-                double bound);
+// Update one row of a parameter `p`, given its velocity and gradient. An infinite `max_norm` turns
+// the constraint off.
+void update_row(float* p, float* v, const float* g, Index length, float lr, float momentum,
+                double max_norm);

@@ -17,7 +17,8 @@ struct Term {
   Term(int32_t index, float value) : index(index), value(value) {}
 };
 
-// Without a branch, which behind dropout would be a coin toss.
+// Append `item` unless its value is zero. It does not branch, since after dropout the processor
+// could not predict the branch.
 template <class Item>
 inline void append_nonzero(Item*& end, Item item) {
   uint32_t bits;
@@ -62,7 +63,7 @@ class SparseMatrix {
   }
 
  public:
-  // From the terms `at(row, i)` for i under `count`, leaving out zeros.
+  // Build the matrix from the terms `at(row, i)` for i under `count`, leaving out zeros.
   template <class At>
   void compress(Index rows, Index count, At at) {
     starts.assign(rows + 1, 0);
@@ -74,7 +75,8 @@ class SparseMatrix {
     }
   }
 
-  // From terms in any order: `each(emit)` calls `emit(row, term)` for each. A counting sort.
+  // Build the matrix from terms in any order: `each(emit)` calls `emit(row, term)` for each. This
+  // is a counting sort.
   template <class Each>
   void fill(Index rows, Each each) {
     starts.assign(rows + 2, 0);
@@ -96,7 +98,7 @@ class SparseMatrix {
     return result;
   }
 
-  // One row of the product with `dense`, into out[0 : length] or on top of it.
+  // Write one row of the product with `dense` to out[0 : length], or add it to what is there.
   void product(Index row, Input dense, Index length, float* out) const {
     multiply<false>(row, dense, length, out);
   }

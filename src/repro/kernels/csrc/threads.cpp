@@ -1,4 +1,4 @@
-// How Python lends PyTorch's threads to the kernels.
+// The calls through which Python gives the kernels PyTorch's threads.
 #include "parallel.h"
 
 extern "C" void set_threads(Index count, TorchParallelFor loop) {
