@@ -11,7 +11,7 @@ from repro.data.images import fingerprint
 from repro.inference.build import build_network
 from repro.nn import fast_paths
 from repro.runs.identity import run_id
-from repro.training.build import build_rates
+from repro.training.build import build_schedule
 from repro.training.fast_steps import make_step
 from repro.training.hardware import choose_precision
 
@@ -68,7 +68,7 @@ def test_each_network_trains_at_its_full_width(words):
     x, y = torch.randn(20, *shape, generator=torch.manual_seed(0)), torch.arange(20) % classes
     step = make_step(config, network, Examples(x, y, None))
     for update, batch in enumerate(torch.arange(20).split(10)):
-        step(batch, *build_rates(config)(1, update))
+        step(batch, *build_schedule(config)(1, update))
     assert step.totals.isfinite().all()
     for old, new in zip(before, network.parameters(), strict=True):
         assert new.isfinite().all() and not torch.equal(old, new)
@@ -121,14 +121,14 @@ def test_dropout_bounds_scales_and_initial_weights(name):
 )
 def test_schedules_are_the_authors(name, recipe):
     config, ref = experiment(name), np.load(ROOT / "tests/reference/numbers/schedules.npz")
-    each, rates = -(-50_000 // config.trainer.batch_size), build_rates(config)
+    each, rates = -(-50_000 // config.trainer.batch_size), build_schedule(config)
     ours = [rates(epoch, epoch * each - 1) for epoch in range(1, 751)]
     theirs = np.stack([ref[f"{recipe}__lr_last"], ref[f"{recipe}__momentum"]], 1)
     np.testing.assert_allclose(ours, theirs, rtol=0, atol=1e-9)
 
 
 def test_the_small_cifar_schedule_at_the_authors_best_epoch():
-    assert build_rates(experiment("cifar10_small"))(231, 0) == pytest.approx(
+    assert build_schedule(experiment("cifar10_small"))(231, 0) == pytest.approx(
         (0.008524, 0.592369), abs=1e-6
     )
 

@@ -50,3 +50,24 @@ def test_a_sweep_that_would_never_end_stops_at_its_time(repro, tiny, launcher, s
     ran = repro("train", "-m", *tiny, *endless, *arguments, status=status)
     assert "goes on from here" in ran.out
     assert "failed." not in ran.out.replace("what failed.", "")
+
+
+@pytest.mark.parametrize("sweep", [[], ["-m"]])
+def test_a_run_keeps_the_precision_that_auto_chose_elsewhere(
+    repro, tiny, monkeypatch, in_process, sweep
+):
+    command = "train", *(word for word in tiny if not word.startswith("trainer.precision"))
+    with monkeypatch.context() as patch:
+        patch.setattr("repro.kernels.native_bf16", lambda _: False)
+        patch.setattr(Display, "batch", lambda *_: time.sleep(0.05))
+        repro(*command, "trainer.max_time=0.001s", status=UNFINISHED)
+    monkeypatch.setattr("repro.kernels.native_bf16", lambda _: True)
+    for _ in range(2):  # it is resumed, and then found finished
+        assert "began in fp32" in repro(*command, *sweep).out
+        assert only_run().result["provenance"]["precision"] == "fp32"
+
+
+def test_a_run_whose_precision_was_asked_for_is_not_taken_for_auto(repro, tiny, monkeypatch):
+    monkeypatch.setattr("repro.kernels.native_bf16", lambda _: True)
+    repro("train", *tiny, "trainer.precision=fp32")
+    assert "in bf16" in repro("train", *tiny, "trainer.precision=auto").out

@@ -14,7 +14,7 @@ from repro.errors import UserError
 from repro.inference.build import build_network
 from repro.runs.identity import run_id
 from repro.training import lifecycle
-from repro.training.build import build_rates
+from repro.training.build import build_schedule
 from repro.training.preparation import resolve_config
 from repro.training.step import Step
 
@@ -95,7 +95,7 @@ def test_an_optimizer_follows_its_formula_with_weight_decay_lr_scale_and_max_nor
     w, b = (p.detach().double().numpy() for p in network.parameters())
     states = [{"v": 0, "G": 0, "U": 0} for _ in range(2)]
     for t, lr in enumerate(config.optimizer.lr * np.array([1, 1, 0.3, 2, 1]), 1):
-        step(torch.arange(6), lr, build_rates(config)(1, 0)[1])
+        step(torch.arange(6), lr, build_schedule(config)(1, 0)[1])
         scores = np.exp(x @ w.T + b)
         delta = (scores / scores.sum(1, keepdims=True) - np.eye(3)[y]) / 6
         w = w - OPTIMIZERS[name](delta.T @ x + 0.1 * w, 0.5 * lr, states[0], t)
@@ -110,7 +110,7 @@ def test_an_optimizer_follows_its_formula_with_weight_decay_lr_scale_and_max_nor
 @pytest.mark.parametrize("words", SCHEDULES)
 def test_a_schedule_follows_its_formula(words):
     config = Composer().config([*f"schedule={words}".split(), "optimizer.lr=2"])
-    rates = build_rates(config, [{"phase": "holdout", "valid/loss": loss} for loss in LOSSES])
+    rates = build_schedule(config, [{"phase": "holdout", "valid/loss": loss} for loss in LOSSES])
     ours = [rates(epoch, 10 * (epoch - 1))[0] / 2 for epoch in range(1, 6)]
     assert ours == pytest.approx(SCHEDULES[words])
 
@@ -118,7 +118,7 @@ def test_a_schedule_follows_its_formula(words):
 def test_a_plateau_ignores_validation_examples_once_they_are_trained_on():
     config = Composer().config(["schedule=plateau", "schedule.patience=1", "optimizer.lr=1"])
     rows = [{"phase": phase, "valid/loss": 1} for phase in ["holdout"] * 2 + ["retrain"] * 9]
-    assert [build_rates(config, rows)(epoch, 0)[0] for epoch in (2, 3, 11)] == [1, 0.5, 0.5]
+    assert [build_schedule(config, rows)(epoch, 0)[0] for epoch in (2, 3, 11)] == [1, 0.5, 0.5]
 
 
 @pytest.mark.parametrize("name", OPTIMIZERS)

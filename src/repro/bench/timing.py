@@ -11,7 +11,7 @@ from repro.config.run import RunConfig
 from repro.data import mnist_sample
 from repro.data.examples import Examples
 from repro.training import hardware
-from repro.training.build import build_rates
+from repro.training.build import build_schedule
 from repro.training.loop import Trainer
 from repro.training.preparation import TrainingData
 from repro.training.protocols import Phase
@@ -54,7 +54,7 @@ class TimedLoop:
         self.trainer.state.batch = 0
         with hardware.configured(self.config.trainer, self.device):
             started = time.perf_counter()
-            self.trainer.training_pass(Phase("full", indices, build_rates(self.config), limit=1))
+            self.trainer.training_pass(Phase("full", indices, build_schedule(self.config), limit=1))
             return count / (time.perf_counter() - started)
 
 

@@ -15,7 +15,7 @@ from repro.launch.sweeper import Summary, Sweeper
 from repro.runs.identity import digest
 from repro.runs.store import Store
 from repro.studies import search
-from repro.studies.search import RATE, Interval, Search, SearchTrial, Space, Stage, Values
+from repro.studies.search import LR_KEY, Interval, Search, SearchTrial, Space, Stage, Values
 from repro.studies.sweep import Point, Sweep
 
 log = logging.getLogger(__name__)
@@ -101,11 +101,11 @@ class _Searcher:
     def _find_best(self) -> SearchTrial | None:
         """Run the stages, each around the best trial so far. Returns None if one is unfinished."""
         settings, space = self.settings, dict(self.limits)
-        if settings.rate_stage and isinstance(rates := space.get(RATE), Interval):
-            candidates = search.rates_to_probe(rates, settings.rate_stage.trials)
+        if settings.rate_stage and isinstance(rates := space.get(LR_KEY), Interval):
+            candidates = search.lrs_to_probe(rates, settings.rate_stage.trials)
             if not (trials := self._run_stage(0, settings.rate_stage, candidates)):
                 return None
-            space[RATE] = rates = search.usable_rates(rates, trials)
+            space[LR_KEY] = rates = search.usable_lrs(rates, trials)
             log.info(
                 "The search continues with learning rates from %g to %g.", rates.low, rates.high
             )

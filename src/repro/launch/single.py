@@ -8,7 +8,7 @@ from repro.runs.folder import RunFolder
 from repro.runs.measurement import Measurement
 from repro.signals import Interrupted, time_limit
 from repro.training.diagnostics.probing import probe_ids
-from repro.training.lifecycle import folder_of, train
+from repro.training.lifecycle import folder_of, keep_earlier_precision, train
 from repro.training.preparation import resolve_config
 
 
@@ -33,7 +33,9 @@ def run_single(config: RunConfig, started: float | None = None) -> RunResult:
     `trainer.max_time` counts from `started`, a `time.monotonic()`, or else from now.
     """
     with time_limit(config.trainer.max_seconds, since=started):
-        config = resolve_config(config)
+        automatic, config = config.trainer.precision == "auto", resolve_config(config)
+        if automatic:
+            config = keep_earlier_precision(config)
         folder = folder_of(config)
         try:
             result = train(config)

@@ -13,7 +13,7 @@ from repro.launch.job import Job
 from repro.launch.launcher import Launcher
 from repro.runs.folder import FINISHED
 from repro.runs.identity import first_phase_id
-from repro.training.lifecycle import folder_of
+from repro.training.lifecycle import folder_of, keep_earlier_precision
 from repro.training.preparation import resolve_config
 from repro.training.protocols import phase_count
 
@@ -57,6 +57,8 @@ class Sweeper:
         # A cluster's nodes have devices that this machine may lack.
         config = config.replace("trainer", device="cpu" if remote else trainer.device)
         config = resolve_config(config, self.dry_run).replace("trainer", device=trainer.device)
+        if trainer.precision == "auto" and not (any_precision or remote):
+            config = keep_earlier_precision(config)
         precisions: list[str] = [config.trainer.precision]
         if trainer.precision == "auto" and (any_precision or remote):
             precisions.append("fp32" if precisions[0] == "bf16" else "bf16")

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from repro.config.schema import Count, Section
 
-RATE = "optimizer.lr"
+LR_KEY = "optimizer.lr"
 EDGE = 0.1  # this share of a range, at each end, counts as its edge
 
 Values = dict[str, Any]
@@ -90,12 +90,12 @@ def draw(space: Space, trials: int, seed: int, stage: int) -> list[Values]:
     return [{key: value(key, trial) for key in space} for trial in range(trials)]
 
 
-def rates_to_probe(lr_range: Interval, trials: int) -> list[Values]:
+def lrs_to_probe(lr_range: Interval, trials: int) -> list[Values]:
     """Spread `trials` learning rates evenly over the range."""
-    return [{RATE: lr_range.at((trial + 0.5) / trials)} for trial in range(trials)]
+    return [{LR_KEY: lr_range.at((trial + 0.5) / trials)} for trial in range(trials)]
 
 
-def usable_rates(lr_range: Interval, trials: list[SearchTrial]) -> Interval:
+def usable_lrs(lr_range: Interval, trials: list[SearchTrial]) -> Interval:
     """Narrow the range to learning rates that neither stalled nor diverged, plus a margin."""
     finite = [trial for trial in trials if math.isfinite(trial.error)]
     if not finite:
@@ -104,7 +104,7 @@ def usable_rates(lr_range: Interval, trials: list[SearchTrial]) -> Interval:
     # If the errors are all alike, no trial has left its initial plateau, so none counts as stalled.
     if lowest < 0.8 * highest:
         finite = [trial for trial in finite if trial.error <= (lowest + highest) / 2]
-    usable = [trial.values[RATE] for trial in finite]
+    usable = [trial.values[LR_KEY] for trial in finite]
     # A learning rate that is slow in a short trial may suit a long run, so the low margin is wide.
     start = lr_range.position(max(min(usable) / 10, lr_range.low))
     return lr_range.between(start, lr_range.position(max(usable)) + 1 / len(trials))

@@ -39,7 +39,7 @@ def build_probe(config: RunConfig, name: str) -> Probe | Watcher:
     return probe
 
 
-def build_rates(config: RunConfig, history: Sequence[Row] = ()) -> Schedule:
+def build_schedule(config: RunConfig, history: Sequence[Row] = ()) -> Schedule:
     """Build the schedule of the learning rate and the momentum.
 
     The momentum is None for an optimizer that has none. `history` may grow as training goes on.

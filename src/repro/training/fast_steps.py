@@ -33,7 +33,7 @@ def make_step(config: RunConfig, network: Network, examples: Examples) -> Step:
 
 def describe_fast_paths(device: torch.device, step: Step | None) -> str:
     """Name the kernels and graphs that training used, for the result's provenance."""
-    if device.type != "cuda" or not kernels.fast_paths_enabled():
+    if device.type == "cpu" or not kernels.fast_paths_enabled():
         return kernels.describe()
     used = "Triton kernels" if works_on(device) else "PyTorch alone"
     return f"{used}, CUDA graphs" if isinstance(step, GraphedStep) and step.captures else used

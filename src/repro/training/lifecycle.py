@@ -39,6 +39,23 @@ def folder_of(config: RunConfig) -> RunFolder:
     return Store(config.output_dir).folder(run_id(config))
 
 
+def keep_earlier_precision(config: RunConfig) -> RunConfig:
+    """Switch a config that was resolved from `auto` to the precision in which its run began.
+
+    The precision is part of the id, and `auto` differs between machines. Without this, a run
+    folder that was copied from another machine would be passed over and trained afresh.
+    """
+    other = "fp32" if config.trainer.precision == "bf16" else "bf16"
+    earlier = config.replace("trainer", precision=other)
+    if config.force or folder_of(config).path.is_dir() or not _has_config(folder_of(earlier)):
+        return config
+    typed = folder_of(earlier).config()["origin"].get("overrides", [])
+    if any(override.lstrip("+") == f"trainer.precision={other}" for override in typed):
+        return config
+    log.info("This run began in %s, where `auto` chose that, so it keeps that precision.", other)
+    return earlier
+
+
 def is_done(config: RunConfig, folder: RunFolder) -> bool:
     """Whether the folder already holds all that the config asks for."""
     result = _result_or_nothing(folder)

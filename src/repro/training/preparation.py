@@ -66,7 +66,7 @@ def resolve_config(config: RunConfig, dry_run: bool = False) -> RunConfig:
         _checked.add(key)
     build.build_augmentation(config)
     build.build_optimizer(config, _tiny_network())
-    build.build_rates(config)
+    build.build_schedule(config)
     for name in config.probes:
         build.build_probe(config, name)
     return config

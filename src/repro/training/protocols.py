@@ -9,7 +9,7 @@ from torch import Tensor
 
 from repro.config.run import RunConfig
 from repro.runs.folder import Row
-from repro.training.build import Schedule, build_rates
+from repro.training.build import Schedule, build_schedule
 from repro.training.preparation import TrainingData
 
 Outcome = dict[str, Any]  # how a phase ended, as result.json holds it
@@ -48,7 +48,7 @@ def next_phase(
     config: RunConfig, data: TrainingData, outcomes: list[Outcome], history: Sequence[Row] = ()
 ) -> Phase:
     """Return the phase that follows those whose outcomes are given."""
-    protocol, schedule = config.protocol, build_rates(config, history)
+    protocol, schedule = config.protocol, build_schedule(config, history)
     everything = torch.cat([data.train, data.valid])
 
     def limit(*epochs: int | None) -> int | None:
