@@ -103,6 +103,19 @@ def test_without_a_key_a_run_is_mirrored_offline(repro, tiny):
     assert not records["exit"][0].get("exit_code")
 
 
+def test_jobs_that_share_a_process_each_have_their_own_wandb_run(repro, tiny):
+    repro("train", "-m", *tiny, "seed=0,1")
+    logged = {
+        records["run"][0]["config"]["update"]["run_id"]: [
+            r["item"]["train/loss"] for r in records["history"]
+        ]
+        for records in offline_runs()
+    }
+    runs = Store("outputs").runs()
+    assert len(runs) == 2
+    assert logged == {run.id: [row["train/loss"] for row in run.folder.rows()] for run in runs}
+
+
 def test_a_failed_run_shows_as_failed_and_when_resumed_has_its_whole_history(
     repro, tiny, monkeypatch
 ):
