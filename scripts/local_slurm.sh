@@ -40,7 +40,9 @@ CONF
 stop() {
   timeout 10 scancel --partition main 2> /dev/null || true
   kill $(jobs -p) 2> /dev/null || true
-  wait
+  # slurmd waits for its job steps, and one of them can get stuck.
+  for _ in $(seq 100); do [ -z "$(jobs -pr)" ] && break || sleep 0.1; done
+  kill -KILL $(jobs -pr) 2> /dev/null || true
   rm -rf "$dir"
 }
 trap stop EXIT

@@ -61,7 +61,7 @@ def test_jobs_go_only_to_the_usable_gpus(machine, config):
     machine(V100, ADA, H100)
     assert str(hardware.choose_device("cuda")) == str(hardware.choose_device("auto")) == "cuda:1"
     free = config().replace("trainer", device="auto")
-    shares = [share_out(free, slot, 2, 3, 2, unusable=["cuda:0"]) for slot in range(2)]
+    shares = [share_out(free, slot, 2, hardware.check_gpus()) for slot in range(2)]
     assert [share.trainer.device for share in shares] == ["cuda:1", "cuda:2"]
 
 

@@ -78,3 +78,23 @@ def test_resuming_from_the_state_is_exact():
 def test_impossible_settings_are_refused(settings):
     with pytest.raises(ValueError, match="must"):
         Momentum([nn.Parameter(torch.zeros(1))], **settings)
+
+
+def test_a_step_under_torch_compile_is_the_eager_step():
+    def trained(wrap):
+        weight = torch.nn.Parameter(torch.ones(2, 3))
+        optimizer = Momentum([weight], lr=0.1, max_norm=1.5)
+
+        @wrap
+        def update():
+            optimizer.step()
+            optimizer.zero_grad()
+
+        for _ in range(3):
+            weight.square().sum().backward()
+            update()
+            assert weight.grad is None
+        return weight
+
+    compiled = trained(lambda function: torch.compile(function, backend="eager"))
+    torch.testing.assert_close(compiled, trained(lambda function: function))

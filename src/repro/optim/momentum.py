@@ -1,5 +1,6 @@
 """SGD with momentum as the paper's code applies it, followed by the max-norm constraint."""
 
+import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -21,6 +22,13 @@ class Momentum(torch.optim.Optimizer):
     Each setting may be given per parameter group. `max_norm` skips one-dimensional parameters. Keep
     biases that have more axes in a group without it.
     """
+
+    # PyTorch wraps these only to hide them from torch.compile. The wrapper imports the compiler,
+    # which takes seconds, and a run never needs it.
+    add_param_group = inspect.unwrap(torch.optim.Optimizer.add_param_group)
+    zero_grad = inspect.unwrap(torch.optim.Optimizer.zero_grad)
+    state_dict = inspect.unwrap(torch.optim.Optimizer.state_dict)
+    load_state_dict = inspect.unwrap(torch.optim.Optimizer.load_state_dict)
 
     def __init__(
         self,
