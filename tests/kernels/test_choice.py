@@ -31,6 +31,15 @@ def test_inner_layers_are_spectral(channels, filters, side, kernel, padding, spe
     assert choice.prefers_torch_spectral(x, weight, padding) == spectral
 
 
+@pytest.mark.parametrize(
+    ("channels", "side", "kernel", "padding", "rowwise"),
+    [(3, 32, 8, 4, True), (3, 32, 5, 4, False), (1, 28, 8, 0, False), (96, 16, 8, 3, False)],
+)
+def test_only_cifars_first_layer_is_rowwise(channels, side, kernel, padding, rowwise):
+    x, weight = torch.empty(128, channels, side, side), torch.empty(96, channels, kernel, kernel)
+    assert choice.prefers_rowwise(x, weight, padding) == rowwise
+
+
 def test_training_and_evaluation_are_fast_by_default(compiled, net, calls):
     net(torch.randn(2, 1, 6, 6))
     with torch.inference_mode():

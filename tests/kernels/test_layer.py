@@ -20,11 +20,13 @@ def always_fast(monkeypatch):
     monkeypatch.setattr(choice, "CONV_SPARSITY", 1)
 
 
-@pytest.fixture(params=["direct", "spectral"])
+@pytest.fixture(params=["direct", "rowwise", "spectral"])
 def method(request, monkeypatch, always_fast):
     saving = 0 if request.param == "spectral" else math.inf
     monkeypatch.setattr(choice, "COMPILED_SAVING", saving)
     monkeypatch.setattr(choice, "TORCH_SAVING", saving)
+    monkeypatch.setattr(choice, "ROWWISE_SAVING", 0 if request.param == "rowwise" else math.inf)
+    monkeypatch.setattr(choice, "ROWWISE_CHANNELS", math.inf)
     return request.param
 
 
@@ -122,6 +124,23 @@ def test_conv(library, method, calls):
 def test_the_papers_largest_maps_and_filters(compiled, channels, side, kernel):
     layer = MaxoutConv2d(channels, 24, 2, kernel, padding=3, pool_size=4, pool_stride=2)
     assert_matches_plain(randomized(layer), torch.randn(8, channels, side, side))
+
+
+@pytest.mark.parametrize(
+    ("batch", "channels", "units", "size", "kernel", "padding", "pool"),
+    [
+        pytest.param(7, 20, 150, (16, 16), 8, 3, (4, 2), id="many blocks and sets of filters"),
+        pytest.param(2, 3, 5, (45, 12), 11, 5, (3, 2), id="tall image and wide kernel"),
+        pytest.param(3, 40, 3, (12, 13), 10, 2, (2, 2), id="several tiles in a row of the kernel"),
+        pytest.param(3, 4, 3, (9, 6), 2, 4, (5, 1), id="more padding than kernel"),
+    ],
+)
+def test_shapes_that_cross_the_kernels_blocks(
+    compiled, method, batch, channels, units, size, kernel, padding, pool
+):
+    options = {"padding": padding, "pool_size": pool[0], "pool_stride": pool[1]}
+    layer = MaxoutConv2d(channels, units, 2, kernel, tied_bias=False, input_size=size, **options)
+    assert_matches_plain(randomized(layer), torch.randn(batch, channels, *size))
 
 
 def test_the_first_of_tied_pieces_and_positions_wins(library, always_fast, monkeypatch):

@@ -88,12 +88,15 @@ def results_of_every_kernel(monkeypatch):
     torch.manual_seed(0)
     results = {}
     conv = MaxoutConv2d(5, 7, 2, 3, padding=1, pool_size=3, pool_stride=2)
-    for name, layer, shape, saving in [
-        ("dense", Maxout(70, 11, 3), (37, 70), 0),
-        ("direct", conv, (5, 5, 9, 7), math.inf),
-        ("spectral", conv, (5, 5, 9, 7), 0),
+    monkeypatch.setattr(choice, "ROWWISE_CHANNELS", 5)
+    for name, layer, shape in [
+        ("dense", Maxout(70, 11, 3), (37, 70)),
+        ("direct", conv, (5, 5, 9, 7)),
+        ("rowwise", conv, (5, 5, 9, 7)),
+        ("spectral", conv, (5, 5, 9, 7)),
     ]:
-        monkeypatch.setattr(choice, "COMPILED_SAVING", saving)
+        monkeypatch.setattr(choice, "COMPILED_SAVING", 0 if name == "spectral" else math.inf)
+        monkeypatch.setattr(choice, "ROWWISE_SAVING", 0 if name == "rowwise" else math.inf)
         torch.nn.init.normal_(layer.weight, std=0.2)
         h = layer(x := torch.randn(shape, requires_grad=True))
         inputs = x, layer.weight, layer.bias
@@ -118,7 +121,7 @@ def test_every_kernel_runs_and_flushes_denormals(compiled, monkeypatch, calls):
     assert not results_of_every_kernel(monkeypatch)["denormals"].any()
     assert set(calls) == {
         *("dense_forward", "dense_backward", "direct_forward", "spectral_forward"),
-        *("conv_backward", "dropout", "momentum_update", "dense_step"),
+        *("rowwise_forward", "conv_backward", "dropout", "momentum_update", "dense_step"),
     }
 
 

@@ -18,6 +18,8 @@ CONV_SPARSITY = 4
 # FFT-style convolution moves more memory, so it must save this factor in multiplications.
 COMPILED_SAVING = 1.5
 TORCH_SAVING = 3.0
+ROWWISE_SAVING = 2.5
+ROWWISE_CHANNELS = 4  # with more, the transformed weights overflow the cache
 
 LARGEST_SIDE = 256  # a larger feature map overflows the cache that the kernels rely on
 
@@ -58,6 +60,19 @@ def fits_conv(x: Tensor, weight: Tensor, bias: Tensor, padding: int, pool_size: 
 def prefers_spectral(x: Tensor, weight: Tensor, padding: int) -> bool:
     """Whether the compiled layer should use FFT-style convolution rather than direct."""
     return _spectral_saving(x, weight, padding) >= COMPILED_SAVING
+
+
+def prefers_rowwise(x: Tensor, weight: Tensor, padding: int) -> bool:
+    """Whether the compiled layer should transform across the rows, rather than not at all."""
+    _, channels, height, width = x.shape
+    filters, _, kernel, _ = weight.shape
+    out_height, out_width = out_size(x, weight, padding)
+    frequencies, _ = spectrum_size(height, width, padding)
+    rowwise = frequencies * (
+        3 * channels * height * width + filters * out_height * (3 * channels * kernel + out_width)
+    )
+    direct = filters * channels * out_height * out_width * kernel**2
+    return channels <= ROWWISE_CHANNELS and direct / rowwise >= ROWWISE_SAVING
 
 
 def prefers_torch_spectral(x: Tensor, weight: Tensor, padding: int) -> bool:

@@ -13,8 +13,8 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from repro.kernels import native
-from repro.kernels.choice import prefers_spectral
-from repro.kernels.spectral import Transforms, spectrum_size, transforms
+from repro.kernels.choice import prefers_rowwise, prefers_spectral
+from repro.kernels.spectral import factored_transforms, row_transforms
 
 
 class LayerSizes(ctypes.Structure):
@@ -27,16 +27,6 @@ class LayerSizes(ctypes.Structure):
             *("units", "pieces", "kernel", "padding", "pool_size", "pool_stride", "tied_bias"),
             *("out_height", "out_width", "pooled_height", "pooled_width", "bf16_allowed"),
         )
-    )
-
-
-class _TransformPointers(ctypes.Structure):
-    """Mirrors `Transforms` in csrc/conv_spectral.cpp."""
-
-    _fields_ = (
-        ("frequencies", ctypes.c_int64),
-        ("planes", ctypes.c_int64),
-        *((name, ctypes.c_void_p) for name in Transforms._fields),
     )
 
 
@@ -86,6 +76,11 @@ def _apply(
     return _Maxout.apply(*(t.float().contiguous() for t in (x, weight, bias)), layer, shape)
 
 
+def _pointers(matrices: tuple[Tensor, ...]) -> ctypes.Array[ctypes.c_void_p]:
+    """Pack the matrices' addresses, which C++ reads as a struct with the same fields."""
+    return (ctypes.c_void_p * len(matrices))(*(matrix.data_ptr() for matrix in matrices))
+
+
 class _Maxout(torch.autograd.Function):
     @staticmethod
     def forward(
@@ -96,10 +91,11 @@ class _Maxout(torch.autograd.Function):
         if weight.dim() == 2:
             native.call("dense_forward", layer, *tensors)
         elif prefers_spectral(x, weight, layer.padding):
-            t = transforms(layer.height, layer.width, layer.kernel, layer.padding, x.device)
-            size = spectrum_size(layer.height, layer.width, layer.padding)
-            pointers = _TransformPointers(*size, *(matrix.data_ptr() for matrix in t))
-            native.call("spectral_forward", layer, pointers, *tensors)
+            t = factored_transforms(layer.height, layer.width, layer.kernel, layer.padding)
+            native.call("spectral_forward", layer, _pointers(t), *tensors)
+        elif not layer.bf16_allowed and prefers_rowwise(x, weight, layer.padding):
+            rows = row_transforms(layer.width, layer.kernel, layer.padding)
+            native.call("rowwise_forward", layer, _pointers(rows), *tensors)
         else:
             native.call("direct_forward", layer, *tensors)
         ctx.layer = layer

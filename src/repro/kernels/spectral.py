@@ -23,12 +23,38 @@ from torch import Tensor
 
 
 class Transforms(NamedTuple):
+    """The matrices of steps 1, 2 and 4, for `spectral_conv2d`."""
+
     x_across: Tensor  # (frequencies * 2, width)
     x_down: Tensor  # (planes, 2 * height)
     weight_across: Tensor  # (frequencies * 2, kernel)
     weight_down: Tensor  # (planes, 2 * kernel)
     z_down: Tensor  # (2 * out_height, planes)
     z_across: Tensor  # (out_width, frequencies * 2)
+
+
+class FactoredTransforms(NamedTuple):
+    """For csrc/conv_spectral.cpp, which applies Gauss's trick itself. `down` is the period."""
+
+    x_across: Tensor  # as in `Transforms`
+    x_down: Tensor  # (down // 2 + 1, 2, height): cos and sin at each frequency
+    weight_across: Tensor
+    weight_down: Tensor  # (down // 2 + 1, 2, kernel)
+    z_down: Tensor  # (out_height, down): cos at frequency 0, then cos and sin at each of the others
+    z_across: Tensor
+
+
+class RowTransforms(NamedTuple):
+    """For csrc/conv_rowwise.cpp, which transforms only across the rows."""
+
+    x: Tensor  # (frequencies * 3, width): three planes for each frequency
+    weight: Tensor  # (frequencies * 3, kernel)
+    z_cos: Tensor  # (ceil(out_width / 2), frequencies): by distance from the middle of the row
+    z_sin: Tensor
+
+
+# (a + ib)(c + id) = (k1 - k3) + i(k1 + k2), with k1 = (a + b)c, k2 = a(d - c), k3 = b(c + d)
+_X_PLANES, _WEIGHT_PLANES, _Z_PLANES = [1 - 1j, 1, -1j], [1, -1 - 1j, 1 - 1j], [1 + 1j, 1j, -1]
 
 
 def spectrum_size(height: int, width: int, padding: int) -> tuple[int, int]:
@@ -48,21 +74,51 @@ def transforms(
     taps = _range(0, kernel)
     out_x, out_y = (_range(-padding, side + padding - kernel + 1) for side in (width, height))
 
-    # (a + ib)(c + id) = (k1 - k3) + i(k1 + k2), with k1 = (a + b)c, k2 = a(d - c), k3 = b(c + d)
-    x_planes, weight_planes, z_planes = [1 - 1j, 1, -1j], [1, -1 - 1j, 1 - 1j], [1 + 1j, 1j, -1]
-    # The frequencies that were left out mirror those between the two ends.
-    copies = torch.where((u == 0) | (2 * u == across), 1, 2)
-
-    z_down = _times(_waves(v, out_y, down), z_planes) / down
+    z_down = _times(_waves(v, out_y, down), _Z_PLANES) / down
     matrices = (
         _times(_waves(u, -_range(0, width), across), _PARTS).real,
-        _on_parts(_times(_waves(v, -_range(0, height), down), x_planes)),
+        _on_parts(_times(_waves(v, -_range(0, height), down), _X_PLANES)),
         _times(_waves(u, taps, across), _PARTS).real,
-        _on_parts(_times(_waves(v, taps, down), weight_planes)),
+        _on_parts(_times(_waves(v, taps, down), _WEIGHT_PLANES)),
         torch.cat([z_down.real, z_down.imag], dim=1).T,
-        _times(_waves(u, out_x, across) * copies[:, None] / across, [1, 1j]).real.T,
+        _times(_waves(u, out_x, across) * _inverse_scale(u, across)[:, None], [1, 1j]).real.T,
     )
     return Transforms(*(matrix.float().contiguous().to(device) for matrix in matrices))
+
+
+@functools.cache
+def factored_transforms(height: int, width: int, kernel: int, padding: int) -> FactoredTransforms:
+    """Make the matrices that the compiled FFT-style convolution needs for one shape of layer."""
+    t, down = transforms(height, width, kernel, padding, torch.device("cpu")), height + padding
+
+    def cos_and_sin(places: Tensor) -> Tensor:
+        return _times(_waves(_range(0, down // 2 + 1), places, down), _PARTS).real.float()
+
+    z = cos_and_sin(_range(-padding, down - kernel + 1)) / down
+    return FactoredTransforms(
+        t.x_across,
+        cos_and_sin(-_range(0, height)).contiguous(),
+        t.weight_across,
+        cos_and_sin(_range(0, kernel)).contiguous(),
+        torch.cat([z[:1], z[2 : down + 1]]).T.contiguous(),  # leaves out the sines that are zero
+        t.z_across,
+    )
+
+
+@functools.cache
+def row_transforms(width: int, kernel: int, padding: int) -> RowTransforms:
+    """Make the matrices that the compiled row-wise convolution needs for one shape of layer."""
+    across, out_width = width + padding, width + 2 * padding - kernel + 1
+    u, middle = _range(0, across // 2 + 1), (out_width - 1) / 2
+    z = _waves(middle - _range(0, (out_width + 1) // 2), u, across) * _inverse_scale(u, across)
+    matrices = (
+        _times(_waves(u, -_range(0, width), across), _X_PLANES).real,
+        # Shifting the kernel moves the origin of the output to the middle of its row.
+        _times(_waves(u, _range(0, kernel) + middle - padding, across), _WEIGHT_PLANES).real,
+        z.real,
+        -z.imag,
+    )
+    return RowTransforms(*(matrix.float().contiguous() for matrix in matrices))
 
 
 def spectral_conv2d(x: Tensor, weight: Tensor, padding: int) -> Tensor:
@@ -96,6 +152,12 @@ def _range(start: int, stop: int) -> Tensor:
 
 def _waves(frequencies: Tensor, places: Tensor, period: int) -> Tensor:
     return torch.exp(2j * math.pi / period * torch.outer(frequencies, places))
+
+
+def _inverse_scale(frequencies: Tensor, period: int) -> Tensor:
+    """Weigh each frequency of a real signal. All but the two ends also stand for their mirrors."""
+    ends = (frequencies == 0) | (2 * frequencies == period)
+    return (2 - ends.double()) / period
 
 
 def _times(matrix: Tensor, factors: Sequence[complex]) -> Tensor:

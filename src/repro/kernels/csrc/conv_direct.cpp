@@ -36,11 +36,12 @@ extern "C" void direct_forward(const LayerSizes& layer, const float* x, const fl
 
     if (layer.in_bf16()) pair_up(image, size, image + row_size, size - row_size, image);
 
-    Buffer z(layer.positions() * columns);
+    Buffer z(layer.out_width * columns);
+    MaxAndPool pool(layer);
     for (Index group = 0; group < group_count(layer); group++) {
       for (Index y = 0; y < layer.out_height; y++) {
         const auto [ky, end] = layer.taps_inside(y, layer.height);
-        const Output out{z + y * layer.out_width * columns, columns};
+        const Output out{z, columns};
         if (layer.in_bf16()) {
           matmul<true>({image + (y + ky / 2 * 2) * row_size, channels},
                        {pairs_at(group, ky), columns}, out, layer.out_width,
@@ -50,8 +51,9 @@ extern "C" void direct_forward(const LayerSizes& layer, const float* x, const fl
                  {parameters.weight(group) + ky * weight_row, columns}, out, layer.out_width,
                  {run, end - ky, row_size}, columns);
         }
+        pool.add_row(y, z, parameters.bias(group));
       }
-      max_and_pool(layer, n, group, z, parameters.bias(group), h, winner);
+      pool.write(n, group, h, winner);
     }
   });
 }

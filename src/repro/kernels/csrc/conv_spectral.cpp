@@ -1,62 +1,180 @@
 // The forward pass of a convolutional layer by FFT-style convolution. spectral.py explains the
-// method and makes the matrices; this file orders the same products so that they stay in cache.
+// method and makes the matrices. This file orders the products so that they stay in cache, and
+// saves two thirds of the work of the transforms down the columns.
+//
+// After the transform across, a column is complex: a + ib. Its frequencies v and -v need the same
+// four real sums, of a and b times cos and sin, so we compute the two together:
+//
+//   at +v:  (a cos - b sin) + i (b cos + a sin)      slot 2v - 1
+//   at -v:  (a cos + b sin) + i (b cos - a sin)      slot 2v
+//
+// Each slot holds the three planes of Gauss's trick.
 #include "group.h"
 #include "matmul.h"
 
-struct Transforms {  // mirrored in layer.py
-  Index frequencies, planes;
+struct Transforms {  // mirrors `FactoredTransforms` in spectral.py
   const float *x_across, *x_down, *weight_across, *weight_down, *z_down, *z_across;
 };
 
 namespace {
 
-constexpr Index IMAGE_BLOCK = 32;
+// The frequencies v and -v down the columns, at frequency u across the rows.
+struct Pair {
+  Index v, slot;
+  bool single;    // v is 0 or half the period, so -v is the same frequency and has no slot
+  bool mirrored;  // the columns are real, so the value at -v is the conjugate of that at v
 
-// Transform image n into `spectrum` (frequencies, planes, batch, channels), with channels padded to
-// whole vectors.
+  Pair(const LayerSizes& layer, Index u, Index v)
+      : v(v),
+        slot(std::max<Index>(0, 2 * v - 1)),
+        single(2 * v % (layer.height + layer.padding) == 0),
+        mirrored(2 * u % (layer.width + layer.padding) == 0) {}
+  Index planes() const { return single || mirrored ? 3 : 6; }
+};
+
+// Transform `half` (2, length, columns) down, into a pair's `planes` (3 or 6, columns).
+template <bool IS_WEIGHT>
+void transform_down(Pair pair, const float* waves, Input half, Index length, Output planes,
+                    Index columns) {
+  constexpr Index MOST_VECTORS = REGISTERS / 8;
+  const float *cos = waves + 2 * pair.v * length, *sin = cos + length;
+  for (Index first = 0, vectors; first < columns; first += vectors * LANES) {
+    vectors = std::min((columns - first) / LANES, MOST_VECTORS);
+    with_constant<MOST_VECTORS>(vectors, [&](auto width) {
+      constexpr Index VECTORS = width;
+      Floats a_cos[VECTORS], a_sin[VECTORS], b_cos[VECTORS], b_sin[VECTORS];
+      UNROLL for (Index j = 0; j < VECTORS; j++) {
+        a_cos[j] = a_sin[j] = b_cos[j] = b_sin[j] = Floats{};
+      }
+      for (Index y = 0; y < length; y++) {
+        UNROLL for (Index j = 0; j < VECTORS; j++) {
+          const Floats a = load(half[y] + first + j * LANES);
+          const Floats b = load(half[length + y] + first + j * LANES);
+          a_cos[j] += cos[y] * a, a_sin[j] += sin[y] * a;
+          b_cos[j] += cos[y] * b, b_sin[j] += sin[y] * b;
+        }
+      }
+      auto write = [](Output to, Floats re, Floats im) {
+        store(to[0], IS_WEIGHT ? re : re + im);
+        store(to[1], IS_WEIGHT ? im - re : re);
+        store(to[2], IS_WEIGHT ? re + im : im);
+      };
+      UNROLL for (Index j = 0; j < VECTORS; j++) {
+        const Output to = planes.from(0, first + j * LANES);
+        write(to, a_cos[j] - b_sin[j], b_cos[j] + a_sin[j]);
+        if (pair.planes() == 6) write(to.from(3, 0), a_cos[j] + b_sin[j], b_cos[j] - a_sin[j]);
+      }
+    });
+  }
+}
+
+// Turn the products in a pair's `planes` (3 or 6, columns) into the complex coefficients of cos
+// and sin in the inverse transform: `slots` (1 or 2, 2 * columns), real parts first.
+void combine_planes(Pair pair, Input planes, Output slots, Index columns) {
+  for (Index j = 0; j < columns; j += LANES) {
+    auto plane = [&](Index p) { return load(planes[p] + j); };
+    const Floats re = plane(0) - plane(2), im = plane(0) + plane(1);
+    if (pair.single) {
+      store(slots[0] + j, re), store(slots[0] + columns + j, im);
+      continue;
+    }
+    const Floats re_minus = pair.mirrored ? re : plane(3) - plane(5);
+    const Floats im_minus = pair.mirrored ? -im : plane(3) + plane(4);
+    store(slots[0] + j, re + re_minus), store(slots[0] + columns + j, im + im_minus);
+    store(slots[1] + j, im_minus - im), store(slots[1] + columns + j, re - re_minus);
+  }
+}
+
+// Transform image n into `spectrum` (frequencies * slots * 3, batch * channels). The channels are
+// padded to whole vectors.
 void transform_image(const LayerSizes& layer, const Transforms& t, const float* x, Index n,
-                     float* spectrum, Index plane_size) {
-  const Index channels = round_up(layer.channels, LANES), parts = 2 * t.frequencies;
+                     Output spectrum) {
+  const Index channels = round_up(layer.channels, LANES), parts = 2 * layer.frequencies();
+  const Index slots = layer.height + layer.padding;
   Buffer image(layer.pixels() * channels);
   Buffer half(parts * layer.height * channels);  // (frequencies, 2, height, channels)
-  image.clear();
+  if (channels > layer.channels) image.clear();
   transpose({x + n * layer.channels * layer.pixels(), layer.pixels()}, {image, channels},
             layer.channels, layer.pixels());
   for (Index y = 0; y < layer.height; y++) {
     matmul({t.x_across, layer.width}, {image + y * layer.width * channels, channels},
            {half + y * channels, layer.height * channels}, parts, {layer.width}, channels);
   }
-  for (Index f = 0; f < t.frequencies; f++) {
-    matmul({t.x_down, 2 * layer.height}, {half + f * 2 * layer.height * channels, channels},
-           {spectrum + f * t.planes * plane_size + n * channels, plane_size}, t.planes,
-           {2 * layer.height}, channels);
-    for (Index p = 0; layer.in_bf16() && p < t.planes; p++) {
-      float* row = spectrum + (f * t.planes + p) * plane_size + n * channels;
-      pair_halves(row, layer.channels, 1, row);
+  for (Index u = 0; u < layer.frequencies(); u++) {
+    for (Index v = 0; v <= slots / 2; v++) {
+      const Pair pair(layer, u, v);
+      const Output planes = spectrum.from(3 * (u * slots + pair.slot), n * channels);
+      transform_down<false>(pair, t.x_down, {half + u * 2 * layer.height * channels, channels},
+                            layer.height, planes, channels);
+      for (Index p = 0; layer.in_bf16() && p < pair.planes(); p++) {
+        pair_halves(planes[p], layer.channels, 1, planes[p]);
+      }
     }
   }
 }
 
-// Transform frequency f of a group's `weight` (kernel, kernel, size) into `spectrum` (planes,
-// size).
-void transform_weight(const LayerSizes& layer, const Transforms& t, const float* weight, Index size,
-                      Index f, Output spectrum) {
-  constexpr Index BLOCK = 12 * LANES;
-  const Index kernel = layer.kernel;
-  Buffer half(2 * kernel * BLOCK);  // (2, kernel, BLOCK)
-  for (Index i = 0; i < size; i += BLOCK) {
-    const Index count = std::min(BLOCK, size - i);
-    for (Index y = 0; y < kernel; y++) {
-      matmul({t.weight_across + f * 2 * kernel, kernel}, {weight + y * kernel * size + i, size},
-             {half + y * BLOCK, kernel * BLOCK}, 2, {kernel}, count);
+// Multiply the batch by a group's `weight` at frequency u across. `x` is (slots * 3, batch *
+// channels), `weight` is (2 * kernel, channels * columns), and `z` is (slots, batch * 2 * columns).
+void multiply_spectra(const LayerSizes& layer, const Transforms& t, Index u, Input x, Input weight,
+                      Output z) {
+  constexpr Index IMAGE_BLOCK = 32;
+  const Index channels = round_up(layer.channels, LANES), columns = group_columns(layer);
+  const Index kernel = layer.kernel, size = layer.channels * columns;
+  const Index weight_plane = staggered(size), z_plane = staggered(IMAGE_BLOCK * columns);
+
+  // The transforms stay in float32. Only the product in each plane may be in bfloat16.
+  const auto product = layer.in_bf16() ? matmul<true> : matmul<false>;
+  const Index depth = layer.in_bf16() ? ceil_div(layer.channels, 2) : layer.channels;
+
+  Buffer weights(6 * weight_plane), products(6 * z_plane);
+  for (Index v = 0; v <= (layer.height + layer.padding) / 2; v++) {
+    const Pair pair(layer, u, v);
+    transform_down<true>(pair, t.weight_down, weight, kernel, {weights, weight_plane}, size);
+    for (Index p = 0; layer.in_bf16() && p < pair.planes(); p++) {
+      pair_halves(weights + p * weight_plane, layer.channels, columns, weights + p * weight_plane);
     }
-    matmul({t.weight_down, 2 * kernel}, {half, BLOCK}, spectrum.from(0, i), t.planes, {2 * kernel},
-           count);
+    for (Index first = 0; first < layer.batch; first += IMAGE_BLOCK) {
+      const Index images = std::min(IMAGE_BLOCK, layer.batch - first);
+      for (Index p = 0; p < pair.planes(); p++) {
+        // The spectra of x and z are too large for the cache, so ask for each part a step ahead.
+        const float* plane = x[3 * pair.slot + p] + first * channels;
+        const float* next = p + 1 < pair.planes() ? plane + x.stride
+                            : first + images < layer.batch
+                                ? plane - p * x.stride + images * channels
+                                : x[3 * (2 * v + 1)];
+        const Index share = images * 2 * columns / 3;
+        prefetch(z[pair.slot + p / 3] + first * 2 * columns + p % 3 * share, share);
+        product({plane, channels}, {weights + p * weight_plane, columns},
+                {products + p * z_plane, columns}, images, {depth}, columns, next);
+      }
+      for (Index n = 0; n < images; n++) {
+        combine_planes(pair, {products + n * columns, z_plane},
+                       z.from(pair.slot, (first + n) * 2 * columns), columns);
+      }
+    }
   }
 }
 
-// A stride that is an odd number of cache lines, so that rows do not evict one another.
-Index staggered(Index size) { return round_up(size, 32) + 16; }
+// Transform an image's `spectrum` (frequencies * slots, 2 * columns) back, and pool its rows.
+void transform_back(const LayerSizes& layer, const Transforms& t, Input spectrum, const float* bias,
+                    MaxAndPool& pool) {
+  const Index columns = group_columns(layer), slots = layer.height + layer.padding;
+  const Index parts = 2 * layer.frequencies(), row_size = parts * columns;
+  Buffer half(layer.out_height * row_size);  // (out_height, frequencies, 2, columns)
+  for (Index u = 0; u < layer.frequencies(); u++) {
+    for (Index slot = u * slots; slot < (u + 1) * slots; slot++) {
+      prefetch(spectrum[slot] + 2 * columns, 2 * columns);  // for the next image
+    }
+    matmul({t.z_down, slots}, spectrum.from(u * slots, 0), {half + u * 2 * columns, row_size},
+           layer.out_height, {slots}, 2 * columns);
+  }
+  Buffer z(layer.out_width * columns);
+  for (Index y = 0; y < layer.out_height; y++) {
+    matmul({t.z_across, parts}, {half + y * row_size, columns}, {z, columns}, layer.out_width,
+           {parts}, columns);
+    pool.add_row(y, z, bias);
+  }
+}
 
 }  // namespace
 
@@ -64,52 +182,36 @@ extern "C" void spectral_forward(const LayerSizes& layer, const Transforms& t, c
                                  const float* weight, const float* bias, float* h,
                                  int32_t* winner) {
   const GroupedParameters parameters(layer, weight, bias);
-  const Index channels = round_up(layer.channels, LANES), columns = group_columns(layer);
-  const Index x_plane = staggered(layer.batch * channels);
-  const Index weight_plane = staggered(layer.channels * columns);
-  const Index z_plane = staggered(IMAGE_BLOCK * columns);
-  const Index part_size = layer.out_height * columns, half_size = 2 * t.frequencies * part_size;
+  const Index columns = group_columns(layer), slots = layer.height + layer.padding;
+  const Index x_plane = staggered(layer.batch * round_up(layer.channels, LANES));
+  const Index z_slot = staggered(layer.batch * 2 * columns);
 
-  // The transforms stay in float32. Only the product at each frequency may be in bfloat16.
-  const auto product = layer.in_bf16() ? matmul<true> : matmul<false>;
-  const Index depth = layer.in_bf16() ? ceil_div(layer.channels, 2) : layer.channels;
+  Buffer x_spectrum(layer.frequencies() * slots * 3 * x_plane);
+  parallel_for(layer.batch, [&](Index n) {
+    transform_image(layer, t, x, n, {x_spectrum, x_plane});
+  });
 
-  Buffer x_spectrum(t.frequencies * t.planes * x_plane);
-  parallel_for(layer.batch, [&](Index n) { transform_image(layer, t, x, n, x_spectrum, x_plane); });
-
-  Buffer half(layer.batch * half_size);  // (batch, frequencies, 2, out_height, columns)
+  Buffer z_spectrum(layer.frequencies() * slots * z_slot);
+  const Index kernel = layer.kernel, tap_size = layer.channels * columns;
+  Buffer across(layer.frequencies() * 2 * kernel * staggered(tap_size));
+  const Input weight_across{across, staggered(tap_size)};  // rows (frequencies, 2, kernel)
   for (Index group = 0; group < group_count(layer); group++) {
-    parallel_for(t.frequencies, [&](Index f) {
-      Buffer weight_spectrum(t.planes * weight_plane), z_spectrum(t.planes * z_plane);
-      transform_weight(layer, t, parameters.weight(group), layer.channels * columns, f,
-                       {weight_spectrum, weight_plane});
-      for (Index p = 0; layer.in_bf16() && p < t.planes; p++) {
-        float* plane = weight_spectrum + p * weight_plane;
-        pair_halves(plane, layer.channels, columns, plane);
-      }
-      for (Index first = 0; first < layer.batch; first += IMAGE_BLOCK) {
-        const Index images = std::min(IMAGE_BLOCK, layer.batch - first);
-        for (Index p = 0; p < t.planes; p++) {
-          const float* plane = x_spectrum + (f * t.planes + p) * x_plane + first * channels;
-          if (p + 1 < t.planes) prefetch(plane + x_plane, images * channels);
-          product({plane, channels}, {weight_spectrum + p * weight_plane, columns},
-                  {z_spectrum + p * z_plane, columns}, images, {depth}, columns);
-        }
-        for (Index n = 0; n < images; n++) {
-          matmul({t.z_down, t.planes}, {z_spectrum + n * columns, z_plane},
-                 {half + (first + n) * half_size + f * 2 * part_size, columns},
-                 2 * layer.out_height, {t.planes}, columns);
-        }
-      }
+    parallel_for(kernel, [&](Index y) {
+      matmul({t.weight_across, kernel},
+             {parameters.weight(group) + y * kernel * tap_size, tap_size},
+             {across + y * weight_across.stride, kernel * weight_across.stride},
+             2 * layer.frequencies(), {kernel}, tap_size);
+    });
+    parallel_for(layer.frequencies(), [&](Index u) {
+      multiply_spectra(layer, t, u, {x_spectrum + u * slots * 3 * x_plane, x_plane},
+                       weight_across.from(u * 2 * kernel, 0),
+                       {z_spectrum + u * slots * z_slot, z_slot});
     });
     parallel_for(layer.batch, [&](Index n) {
-      Buffer z(layer.positions() * columns);
-      for (Index y = 0; y < layer.out_height; y++) {
-        matmul({t.z_across, 2 * t.frequencies}, {half + n * half_size + y * columns, part_size},
-               {z + y * layer.out_width * columns, columns}, layer.out_width, {2 * t.frequencies},
-               columns);
-      }
-      max_and_pool(layer, n, group, z, parameters.bias(group), h, winner);
+      MaxAndPool pool(layer);
+      transform_back(layer, t, {z_spectrum + n * 2 * columns, z_slot}, parameters.bias(group),
+                     pool);
+      pool.write(n, group, h, winner);
     });
   }
 }

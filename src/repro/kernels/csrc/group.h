@@ -51,47 +51,61 @@ class GroupedParameters {
   const float* bias(Index group) const { return biases + group * bias_size; }
 };
 
-// Finish one image and group while `z` (positions, columns) is still in cache: add the bias, take
-// the max over pieces and then over windows, and note the winners.
-inline void max_and_pool(const LayerSizes& layer, Index image, Index group, const float* z,
-                         const float* bias, float* h, int32_t* winner) {
-  const Index columns = group_columns(layer), bias_stride = layer.tied_bias ? 0 : columns;
-  Buffer<Best> best(layer.positions());
-  for (Index at = 0; at < layer.positions(); at++) {
-    auto piece = [&](Index j) -> Best {
-      return {load(z + at * columns + j * LANES) + load(bias + at * bias_stride + j * LANES),
-              Ints{} + int32_t(j * layer.positions() + at)};
-    };
-    Best here = piece(0);
-    for (Index j = 1; j < layer.pieces; j++) here.offer(piece(j));
-    best[at] = here;
-  }
+// Finishes one image and group a row at a time, while the row is still in cache: adds the bias,
+// takes the max over pieces and then over pooling windows, and notes the winners.
+class MaxAndPool {
+  const LayerSizes layer;
+  Buffer<Best> row, windows;
 
-  // A window's max is the max of its rows' maxima, which overlapping windows share.
-  auto max_of = [&](const Best* line, Index length, Index step, Index window) {
-    const Index begin = window * layer.pool_stride, end = std::min(length, begin + layer.pool_size);
-    Best result = line[begin * step];
-    for (Index i = begin + 1; i < end; i++) result.offer(line[i * step]);
-    return result;
-  };
-  const Index across = layer.pooled_width;
-  for (Index y = 0; y < layer.out_height; y++) {
+ public:
+  explicit MaxAndPool(const LayerSizes& layer)
+      : layer(layer), row(layer.out_width), windows(layer.windows()) {}
+
+  // Take row y of the convolution, `z` (out_width, columns). Rows must come in order.
+  void add_row(Index y, const float* z, const float* bias) {
+    const Index columns = group_columns(layer), bias_stride = layer.tied_bias ? 0 : columns;
+    const Index width = layer.out_width, pieces = layer.pieces, positions = layer.positions();
+    const Index size = layer.pool_size, stride = layer.pool_stride, across = layer.pooled_width;
+    Best* const best = row;
+    bias += y * width * bias_stride;
+    for (Index j = 0; j < pieces; j++) {
+      Ints index = Ints{} + int32_t(j * positions + y * width);
+      for (Index x = 0; x < width; x++, index += 1) {
+        const Floats value =
+            load(z + x * columns + j * LANES) + load(bias + x * bias_stride + j * LANES);
+        if (j == 0) {
+          best[x] = {value, index};
+        } else {
+          best[x].offer({value, index});
+        }
+      }
+    }
+
+    // A window's max is the max of its rows' maxima, which overlapping windows share.
     for (Index x = 0; x < across; x++) {  // in place: writing never overtakes reading
-      best[y * across + x] = max_of(best + y * layer.out_width, layer.out_width, 1, x);
+      Best result = best[x * stride];
+      const Index end = std::min(width, x * stride + size);
+      for (Index i = x * stride + 1; i < end; i++) result.offer(best[i]);
+      best[x] = result;
     }
-  }
-  for (Index y = 0; y < layer.pooled_height; y++) {
-    for (Index x = 0; x < across; x++) {
-      best[y * across + x] = max_of(best + x, layer.out_height, across, y);
+    for (Index i = std::min(y / stride, layer.pooled_height - 1); i >= 0 && y < i * stride + size;
+         i--) {
+      Best* const line = windows + i * across;
+      if (y == i * stride) {
+        for (Index x = 0; x < across; x++) line[x] = best[x];
+      } else {
+        for (Index x = 0; x < across; x++) line[x].offer(best[x]);
+      }
     }
   }
 
-  const Index windows = layer.windows();
-  for (Index lane = 0; lane < std::min(LANES, layer.units - group * LANES); lane++) {
-    const Index first = (image * layer.units + group * LANES + lane) * windows;
-    for (Index i = 0; i < windows; i++) {
-      h[first + i] = best[i].value[lane];
-      winner[first + i] = best[i].index[lane];
-    }
+  // After the last row, write this image's and group's part of `h` and `winner`.
+  void write(Index image, Index group, float* h, int32_t* winner) const {
+    const Index count = layer.windows(), lanes = std::min(LANES, layer.units - group * LANES);
+    const Index first = (image * layer.units + group * LANES) * count;
+    const auto* values = reinterpret_cast<const float*>(&windows[0].value);
+    const auto* indices = reinterpret_cast<const int32_t*>(&windows[0].index);
+    transpose({values, 2 * LANES}, {h + first, count}, count, lanes);
+    transpose<int32_t>({indices, 2 * LANES}, {winner + first, count}, count, lanes);
   }
-}
+};

@@ -25,6 +25,7 @@ struct LayerSizes {  // mirrored in layer.py
   Index taps() const { return kernel * kernel; }
   Index pixels() const { return height * width; }
   Index positions() const { return out_height * out_width; }
+  Index frequencies() const { return (width + padding) / 2 + 1; }  // across a row
   Index windows() const { return pooled_height * pooled_width; }
 
   // The range of taps (kernel entries) along one axis that fall in the image, not in its padding.

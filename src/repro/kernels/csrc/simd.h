@@ -19,13 +19,23 @@ constexpr Index LANES = 4, REGISTERS = 16;
 
 typedef float Floats __attribute__((vector_size(4 * LANES)));
 typedef int32_t Ints __attribute__((vector_size(4 * LANES)));
+typedef int32_t UnalignedInts __attribute__((vector_size(4 * LANES), aligned(4)));
 typedef float UnalignedFloats __attribute__((vector_size(4 * LANES), aligned(4)));
 
 inline Floats load(const float* from) { return *reinterpret_cast<const UnalignedFloats*>(from); }
+inline Ints load(const int32_t* from) { return *reinterpret_cast<const UnalignedInts*>(from); }
 inline void store(float* to, Floats value) { *reinterpret_cast<UnalignedFloats*>(to) = value; }
 
-inline void prefetch(const float* from, Index count) {
-  for (Index i = 0; i < count; i += 16) __builtin_prefetch(from + i, 0, 2);
+template <class T>
+inline void prefetch(const T* from, Index count) {
+  for (Index i = 0; i < count; i += 64 / sizeof(T)) __builtin_prefetch(from + i, 0, 2);
+}
+
+// Hide where this pointer came from. Otherwise the compiler works out every address that an
+// unrolled loop will need in advance, and runs out of registers.
+template <class T>
+inline void keep_in_register(T*& pointer) {
+  asm("" : "+r"(pointer));
 }
 
 constexpr Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
@@ -33,7 +43,7 @@ constexpr Index round_up(Index a, Index b) { return ceil_div(a, b) * b; }
 
 // The size of the first part, when `total` is cut evenly into parts of at most `most`.
 constexpr Index even_part(Index total, Index most) {
-  return ceil_div(total, ceil_div(total, most));
+  return total <= most ? total : ceil_div(total, ceil_div(total, most));
 }
 
 // An array of vectors stays in registers only if the loops over it are unrolled.

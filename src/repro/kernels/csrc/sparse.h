@@ -17,6 +17,13 @@ struct Term {
   Term(int32_t index, float value) : index(index), value(value) {}
 };
 
+struct Terms {  // a row of a sparse matrix
+  const Term *first, *last;
+
+  const Term* begin() const { return first; }
+  const Term* end() const { return last; }
+};
+
 // Append `item` unless its value is zero. It does not branch, since after dropout the processor
 // could not predict the branch.
 template <class Item>
@@ -28,7 +35,7 @@ inline void append_nonzero(Item*& end, Item item) {
 }
 
 class SparseMatrix {
-  std::vector<int32_t> starts;
+  std::vector<int32_t> starts{0};
   std::vector<Term> terms;
 
   template <Index VECTORS, bool ADD>
@@ -45,8 +52,8 @@ class SparseMatrix {
   }
 
   template <bool ADD>
-  void multiply(Index row, Input dense, Index length, float* out) const {
-    const Term *begin = terms.data() + starts[row], *end = terms.data() + starts[row + 1];
+  void multiply(Index first, Index last, Input dense, Index length, float* out) const {
+    const Term *begin = terms.data() + starts[first], *end = terms.data() + starts[last];
     if (ADD && begin == end) return;
     Index i = 0;
     while (const Index count = std::min(SPARSE_VECTORS, (length - i) / LANES)) {
@@ -63,6 +70,16 @@ class SparseMatrix {
   }
 
  public:
+  Terms operator[](Index row) const {
+    return {terms.data() + starts[row], terms.data() + starts[row + 1]};
+  }
+
+  void reserve(Index count) { terms.reserve(count); }
+  void append_row(Terms row) {
+    terms.insert(terms.end(), row.begin(), row.end());
+    starts.push_back(terms.size());
+  }
+
   // Build the matrix from the terms `at(row, i)` for i under `count`, leaving out zeros.
   template <class At>
   void compress(Index rows, Index count, At at) {
@@ -100,9 +117,13 @@ class SparseMatrix {
 
   // Write one row of the product with `dense` to out[0 : length], or add it to what is there.
   void product(Index row, Input dense, Index length, float* out) const {
-    multiply<false>(row, dense, length, out);
+    multiply<false>(row, row + 1, dense, length, out);
   }
   void add_product(Index row, Input dense, Index length, float* out) const {
-    multiply<true>(row, dense, length, out);
+    multiply<true>(row, row + 1, dense, length, out);
+  }
+  // Add the sum of the product's rows from `first` up to, but not including, `last`.
+  void add_products(Index first, Index last, Input dense, Index length, float* out) const {
+    multiply<true>(first, last, dense, length, out);
   }
 };
