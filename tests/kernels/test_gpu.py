@@ -154,3 +154,15 @@ def test_the_fused_update_is_the_plain_one(shape, max_norm, launched):
 
     torch.testing.assert_close(trained(lambda v: torch.tensor(v, device=DEVICE)), trained(float))
     assert launched == ["momentum_update"] * 3
+
+
+def test_gradients_that_do_not_lie_in_memory(launched):
+    module = MaxoutConv2d(6, 2, 2, 3, pool_size=2, pool_stride=2).to(DEVICE)
+    x = torch.randn(1, 6, 5, 5, device=DEVICE, requires_grad=True)
+
+    def batched_and_zero(module, x):
+        jacobian = torch.autograd.functional.jacobian(module, x, vectorize=True)
+        return jacobian, torch.autograd.grad(module(x).sgn().sum(), x)
+
+    compare_with_float64(batched_and_zero, module, x)
+    assert "max_pool_forward" in launched

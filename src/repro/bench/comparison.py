@@ -10,15 +10,11 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 
 import torch
-import torch.nn.functional as F
-from torch.utils.flop_counter import FlopCounterMode
 
 from repro.bench.timing import TimedBaseline, TimedLoop
 from repro.config.run import RunConfig
 from repro.console import log_in_child
 from repro.errors import describe
-from repro.inference.build import build_network
-from repro.nn import fast_paths
 from repro.training import hardware
 
 log = logging.getLogger(__name__)
@@ -41,19 +37,17 @@ class BenchmarkResult:
 @dataclass(frozen=True)
 class Comparison:
     ours: BenchmarkResult
-    stock: BenchmarkResult  # the baseline, eager or compiled, whichever is faster
-    operations: float  # floating-point operations to train on one image, with direct convolution
+    baseline: BenchmarkResult  # eager or compiled, whichever is faster
 
     @property
     def ratio_range(self) -> tuple[float, float]:
         """The lowest and the highest speed-up over the baseline in any round."""
-        ratios = [a / b for a, b in zip(self.ours.speeds, self.stock.speeds, strict=True)]
+        ratios = [a / b for a, b in zip(self.ours.speeds, self.baseline.speeds, strict=True)]
         return min(ratios), max(ratios)
 
 
 def compare(config: RunConfig, shape: Sequence[int], rounds: int, compile_too: bool) -> Comparison:
     """Time our loop and the baseline. `compile_too` also tries the baseline in torch.compile."""
-    operations = _count_operations(config, shape)
     spawn = multiprocessing.get_context("spawn")
     with ExitStack() as stack:
         pools = {}
@@ -74,33 +68,7 @@ def compare(config: RunConfig, shape: Sequence[int], rounds: int, compile_too: b
         BenchmarkResult(name, [timing[name][0] for timing in timings], timings[-1][name][1])
         for name in pools
     )
-    return Comparison(ours, max(baselines, key=lambda result: result.speed), operations)
-
-
-def matrix_product_peak(device: torch.device, precision: str) -> float:
-    """Measure the peak operations a second, with PyTorch's fastest large matrix product."""
-    side = 2048 if device.type == "cpu" else 8192
-    a = torch.randn(side, side, device=device).to(
-        torch.bfloat16 if precision == "bf16" else torch.float32
-    )
-    products = [lambda: a @ a]
-    if device.type == "cpu" and precision == "fp32" and torch.backends.mkldnn.is_available():
-        blocked = a.to_mkldnn()  # on AMD's processors oneDNN is well ahead of the default
-        products.append(lambda: F.linear(blocked, blocked))
-    seconds = []
-    for product in products * 5:
-        started = time.perf_counter()
-        product()
-        hardware.synchronize(device)
-        seconds.append(time.perf_counter() - started)
-    return 2 * side**3 / min(seconds)
-
-
-def _count_operations(config: RunConfig, shape: Sequence[int]) -> float:
-    network = build_network(config, shape, CLASSES)
-    with fast_paths(False), FlopCounterMode(display=False) as counter:
-        network(torch.zeros(1, *shape)).sum().backward()
-    return float(counter.get_total_flops())
+    return Comparison(ours, max(baselines, key=lambda result: result.speed))
 
 
 # What follows runs in the child processes, each of which times one implementation.

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from repro.kernels import native
+from repro.kernels import boundary, native
 from repro.kernels.dropout import draw_seed
 from repro.kernels.layer import LayerSizes, dense_sizes
 
@@ -55,24 +55,27 @@ class DenseStack:
         self._structures = (_Block * len(blocks))()
         for index, b in enumerate(blocks):
             tensors = b.weight, b.bias, b.weight_velocity, b.bias_velocity
-            assert all(t.dtype == torch.float32 and t.is_contiguous() for t in tensors)
+            shapes = [b.weight.shape, b.weight.shape[:1]] * 2
             self._structures[index] = _Block(
                 dense_sizes(0, b.weight, b.pieces, bf16),
-                *(tensor.data_ptr() for tensor in tensors),
+                *map(boundary.address, tensors, shapes),
                 *(b.p, b.scale, b.lr_scale, math.inf if b.max_norm is None else b.max_norm, b.l2),
                 b.min_zero,
             )
 
     def step(self, x: Tensor, labels: Tensor, lr: float, momentum: float, totals: Tensor) -> None:
         """Take one step on the mean cross-entropy. Adds the summed loss and errors to `totals`."""
-        assert x.numel() == len(labels) * self.blocks[0].weight.shape[1]
         for structure in self._structures:
             structure.layer.batch = len(labels)
         # Seeds are drawn as the Dropout modules draw them, so both paths use the same masks.
         seeds = (ctypes.c_int64 * len(self.blocks))(
             *(draw_seed() if b.p else 0 for b in self.blocks)
         )
-        batch = x.float().contiguous(), labels.long()
+        x, labels = x.float().contiguous().view(len(x), -1), labels.long()
+        batch = (
+            boundary.address(x, (len(labels), self.blocks[0].weight.shape[1])),
+            boundary.address(labels, (len(x),), torch.int64),
+        )
         settings = float(lr), float(momentum)
         native.call(
             "dense_step", self._structures, len(self.blocks), seeds, *batch, *settings, totals

@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from repro.kernels import native
+from repro.kernels import boundary, native
 
 
 def dropout(x: Tensor, p: float, scale: float) -> Tensor:
@@ -29,4 +29,7 @@ class _SeededDropout(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
-        return _SeededDropout.apply(grad, *ctx.settings), None, None, None
+        if boundary.has_own_values(grad):
+            return _SeededDropout.apply(grad, *ctx.settings), None, None, None
+        ones = torch.ones(grad.shape, dtype=grad.dtype, device="cpu")
+        return grad * _SeededDropout.apply(ones, *ctx.settings), None, None, None

@@ -12,7 +12,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from repro.kernels import native
+from repro.kernels import boundary, native
 from repro.kernels.choice import prefers_rowwise, prefers_spectral
 from repro.kernels.spectral import factored_transforms, row_transforms
 
@@ -87,7 +87,7 @@ class _Maxout(torch.autograd.Function):
         ctx: Any, x: Tensor, weight: Tensor, bias: Tensor, layer: LayerSizes, shape: tuple[int, ...]
     ) -> Tensor:
         h, winner = x.new_empty(shape), x.new_empty(shape, dtype=torch.int32)
-        tensors = x, weight, bias, h, winner
+        tensors = x, weight, bias, h, boundary.address(winner, dtype=torch.int32)
         if weight.dim() == 2:
             native.call("dense_forward", layer, *tensors)
         elif prefers_spectral(x, weight, layer.padding):
@@ -98,29 +98,42 @@ class _Maxout(torch.autograd.Function):
             native.call("rowwise_forward", layer, _pointers(rows), *tensors)
         else:
             native.call("direct_forward", layer, *tensors)
-        ctx.layer = layer
-        ctx.save_for_backward(x, weight, bias, winner)
+        # The winners are not among the saved tensors, which a user's hook may round.
+        ctx.layer, ctx.winner, ctx.shapes = layer, winner, (x.shape, weight.shape, bias.shape)
+        ctx.save_for_backward(x, weight, bias)
         return h
 
     @staticmethod
     def backward(ctx: Any, grad_h: Tensor) -> tuple[Tensor | None, ...]:
-        x, weight, bias, winner = ctx.saved_tensors
-        needed = ctx.needs_input_grad[:3]
-        if torch.is_grad_enabled():  # the caller wants a second derivative
-            # Fresh views, so that a weight which also helped to make x is not counted twice.
-            x, weight, bias = (t.view_as(t) for t in (x, weight, bias))
-            h = _gather_winners(ctx.layer, x, weight, bias, winner)
+        inputs = [tensor.float().contiguous() for tensor in ctx.saved_tensors]
+        winner, needed = ctx.winner, ctx.needs_input_grad[:3]
+        twice = torch.is_grad_enabled()  # the caller wants a second derivative
+        grads: list[Tensor | None]
+        if twice or not all(map(boundary.has_own_values, (grad_h, *inputs))):
+            with torch.enable_grad():
+                # Fresh views, so that a weight which also helped to make x is not counted twice.
+                inputs = [t.view_as(t) if twice else t.detach().requires_grad_() for t in inputs]
+                h = _gather_winners(ctx.layer, inputs[0], inputs[1], inputs[2], winner)
             grads = [
-                torch.autograd.grad(h, t, grad_h, create_graph=True)[0] if wanted else None
-                for t, wanted in zip((x, weight, bias), needed, strict=True)
+                torch.autograd.grad(h, t, grad_h, retain_graph=True, create_graph=twice)[0]
+                if wanted
+                else None
+                for t, wanted in zip(inputs, needed, strict=True)
             ]
         else:
+            x, weight, _ = map(boundary.address, inputs, ctx.shapes)
             grads = [
                 torch.empty_like(t) if wanted else None
-                for t, wanted in zip((x, weight, bias), needed, strict=True)
+                for t, wanted in zip(inputs, needed, strict=True)
             ]
-            name = "dense_backward" if weight.dim() == 2 else "conv_backward"
-            native.call(name, ctx.layer, grad_h.contiguous(), winner, x, weight, *grads)
+            grad_h = grad_h.contiguous()
+            native.call(
+                "dense_backward" if inputs[1].dim() == 2 else "conv_backward",
+                ctx.layer,
+                boundary.address(grad_h, winner.shape),
+                boundary.address(winner, dtype=torch.int32),
+                *(x, weight, *grads),
+            )
         return *grads, None, None
 
 

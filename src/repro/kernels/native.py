@@ -7,9 +7,12 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from repro.kernels import torch_internals
+from repro.kernels import boundary, torch_internals
 from repro.kernels.build import BuildError, build
 from repro.kernels.switch import fast_paths_apply
+
+_OUT_OF_MEMORY = 1  # `Status` in csrc/guard.h
+_Kernel = ctypes.CFUNCTYPE(ctypes.c_int)
 
 
 @functools.cache
@@ -32,18 +35,26 @@ def accepts(*tensors: Tensor) -> bool:
 
 
 def call(name: str, *arguments: Any) -> None:
-    """Run a kernel on PyTorch's threads. The caller must have checked shapes and types."""
+    """Run a kernel on PyTorch's threads.
+
+    A tensor must be float32. Pass `boundary.address` of one that has another dtype, or whose shape
+    the caller has not made or checked itself.
+    """
     library = load()
-    assert not isinstance(library, str), library
+    if isinstance(library, str):
+        raise RuntimeError(f"There are no compiled kernels: {library}")
     library.set_threads(ctypes.c_int64(torch.get_num_threads()), torch_internals.parallel_for())
-    getattr(library, name)(*map(_to_c, arguments))
+    status = _Kernel.in_dll(library, f"guarded_{name}")(*map(_to_c, arguments))
+    if status == _OUT_OF_MEMORY:
+        raise MemoryError(f"The kernel {name} ran out of memory. Try a smaller batch.")
+    if status:
+        raise RuntimeError(f"The kernel {name} failed.")
 
 
 def _to_c(argument: Any) -> Any:
     match argument:
         case Tensor():
-            assert argument.is_contiguous()
-            return ctypes.c_void_p(argument.data_ptr())
+            return boundary.address(argument)
         case int():
             return ctypes.c_int64(argument)
         case float():

@@ -43,6 +43,10 @@ class Maxout(nn.Module):
         self.bias = nn.Parameter(torch.zeros(units * pieces))
         self.norm = BatchNorm(units * pieces, affine=batch_norm_affine) if batch_norm else None
 
+    def reset_parameters(self) -> None:
+        """Draw the paper's initial weights again, and set the biases to zero."""
+        _reset(self.weight, self.bias)
+
     def affine(self, x: Tensor) -> Tensor:
         """Compute every piece's value, before the max: (..., units, pieces)."""
         z = F.linear(x, self.weight, self.bias)
@@ -110,8 +114,14 @@ class MaxoutConv2d(nn.Module):
         self.bias = nn.Parameter(torch.zeros(units * pieces, *([] if tied_bias else positions)))
         self.norm = BatchNorm(units * pieces, affine=batch_norm_affine) if batch_norm else None
 
+    def reset_parameters(self) -> None:
+        """Draw the paper's initial weights again, and set the biases to zero."""
+        _reset(self.weight, self.bias)
+
     def affine(self, x: Tensor) -> Tensor:
         """Compute every piece's value, before the max: (batch, units, pieces, height, width)."""
+        if x.dim() == 3:
+            return self.affine(x[None])[0]
         if choice.prefers_torch_spectral(x, self.weight, self.padding):
             bias = self.bias[:, None, None] if self.bias.dim() == 1 else self.bias
             z = spectral_conv2d(x, self.weight, self.padding) + bias
@@ -124,6 +134,8 @@ class MaxoutConv2d(nn.Module):
         return z.unflatten(1, (self.units, self.pieces))
 
     def forward(self, x: Tensor) -> Tensor:
+        if x.dim() == 3:  # one image with no batch axis, as `torch.nn.Conv2d` accepts
+            return self.forward(x[None])[0]
         convolution = x, self.weight, self.bias, self.pieces, self.padding
         pooling = self.pool_size, self.pool_stride
         fused = None
@@ -159,6 +171,11 @@ def _largest(z: Tensor, axis: int) -> Tensor:
 
 def _initial_weight(*shape: int) -> nn.Parameter:
     return nn.Parameter(torch.empty(shape).uniform_(-INITIAL_RANGE, INITIAL_RANGE))
+
+
+def _reset(weight: Tensor, bias: Tensor) -> None:
+    nn.init.uniform_(weight, -INITIAL_RANGE, INITIAL_RANGE)
+    nn.init.zeros_(bias)
 
 
 def _require_at_least(least: int, **sizes: int) -> None:

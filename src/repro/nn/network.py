@@ -61,6 +61,12 @@ class Network(nn.Sequential):
             reason = f"it gives {tuple(x.shape[1:])} values, but the data has {classes} classes"
             raise LayerError(len(layers) - 1, reason)
 
+    def __getitem__(self, index: slice | int) -> Any:
+        """Return one block, or a slice of them as an `nn.Sequential` that shares their weights."""
+        if isinstance(index, slice):
+            return nn.Sequential(OrderedDict(list(self.named_children())[index]))
+        return super().__getitem__(index)
+
     def sampling(self) -> Self:
         """Switch to evaluation mode with dropout left on, so each call samples sub-networks."""
         for block in self.eval():

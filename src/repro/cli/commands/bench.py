@@ -6,7 +6,7 @@ repro bench mnist_mlp cifar10_small trainer.precision=fp32 trainer.threads=1
 
 import argparse
 
-from repro.bench.comparison import compare, matrix_product_peak
+from repro.bench.comparison import compare
 from repro.cli.arguments import add_config_arguments, split_overrides
 from repro.compose.composer import Composer
 from repro.errors import UserError, suggest
@@ -30,7 +30,6 @@ HEADER = (
     "rounds",
     "our MB",
     "baseline MB",
-    "of peak",
 )
 
 
@@ -57,8 +56,7 @@ def run(args: argparse.Namespace) -> int:
     device = hardware.choose_device(trainer.device)
     precision = hardware.choose_precision(trainer.precision, device)
     with hardware.configured(trainer, device):
-        peak = matrix_product_peak(device, precision)
-        print(f"{hardware.summary(device)}, {precision}. The peak is {peak / 1e9:,.0f} GFLOP/s.")
+        print(f"{hardware.summary(device)}, {precision}")
 
     rows = []
     for name in names:
@@ -71,16 +69,14 @@ def run(args: argparse.Namespace) -> int:
             [
                 name,
                 f"{found.ours.speed:,.0f}",
-                f"{found.stock.speed:,.0f}",
-                found.stock.name,
-                f"{found.ours.speed / found.stock.speed:.2f}x",
+                f"{found.baseline.speed:,.0f}",
+                found.baseline.name,
+                f"{found.ours.speed / found.baseline.speed:.2f}x",
                 "{:.2f} to {:.2f}".format(*found.ratio_range),
                 f"{found.ours.memory / 1e6:,.0f}",
-                f"{found.stock.memory / 1e6:,.0f}",
-                f"{found.ours.speed * found.operations / peak:.0%}",
+                f"{found.baseline.memory / 1e6:,.0f}",
             ]
         )
     print(f"\n{columns(HEADER, rows)}\n")
     print("Speeds are median images a second. Memory is the peak that training adds to a process.")
-    print("'Of peak' counts the plain method's operations, so saving some can pass 100%.")
     return 0

@@ -385,3 +385,5 @@ extern "C" void conv_backward(const LayerSizes& layer, const float* grad_h, cons
   if (grad_bias && layer.tied_bias) tied_bias_gradient(layer, hits, grad_bias);
   if (grad_bias && !layer.tied_bias) untied_bias_gradient(layer, grad_h, winner, grad_bias);
 }
+
+EXPORT_KERNEL(conv_backward)

@@ -57,3 +57,5 @@ extern "C" void direct_forward(const LayerSizes& layer, const float* x, const fl
     }
   });
 }
+
+EXPORT_KERNEL(direct_forward)

@@ -85,3 +85,5 @@ extern "C" void rowwise_forward(const LayerSizes& layer, const RowTransforms& t,
     }
   });
 }
+
+EXPORT_KERNEL(rowwise_forward)

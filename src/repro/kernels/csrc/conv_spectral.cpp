@@ -215,3 +215,5 @@ extern "C" void spectral_forward(const LayerSizes& layer, const Transforms& t, c
     });
   }
 }
+
+EXPORT_KERNEL(spectral_forward)

@@ -154,3 +154,6 @@ extern "C" void dense_backward(const LayerSizes& layer, const float* grad_h, con
     for (Index f = 0; f < filters; f++) by_filter.product(f, {&one, 0}, 1, grad_bias + f);
   }
 }
+
+EXPORT_KERNEL(dense_forward)
+EXPORT_KERNEL(dense_backward)

@@ -100,3 +100,5 @@ extern "C" void dense_step(const Block* blocks, Index depth, const int64_t* seed
     update(block, by_example.transposed(layer.filters()), now.x, lr, momentum);
   }
 }
+
+EXPORT_KERNEL(dense_step)

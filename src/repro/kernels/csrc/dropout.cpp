@@ -36,3 +36,5 @@ extern "C" void dropout(const float* x, float* out, Index size, Index seed, doub
     for (Index lane = 0; i + lane < end; lane++) out[i + lane] = x[i + lane] * mask(i)[lane];
   });
 }
+
+EXPORT_KERNEL(dropout)

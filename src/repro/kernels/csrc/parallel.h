@@ -8,9 +8,12 @@
 #pragma once
 
 #include <algorithm>
-#include <cstdlib>
+#include <exception>
+#include <mutex>
+#include <stdexcept>
 
 #include "denormals.h"
+#include "guard.h"
 #include "simd.h"
 
 using RangeCallback = void (*)(Index begin, Index end, void* context);
@@ -21,14 +24,28 @@ using TorchParallelFor = int32_t (*)(Index begin, Index end, Index grain, RangeC
 inline thread_local Index thread_count = 1;
 inline thread_local TorchParallelFor torch_parallel_for = nullptr;
 
-// Call `body(thread)` once on each of the threads.
+// Call `body(thread)` once on each of the threads. An exception in any is thrown to the caller.
 template <class Body>
 void for_each_thread(Body body) {
   if (thread_count == 1) return body(0);
-  RangeCallback callback = [](Index begin, Index end, void* context) noexcept {
-    for (Index thread = begin; thread < end; thread++) (*static_cast<Body*>(context))(thread);
+  struct Context {
+    Body& body;
+    std::mutex lock;
+    std::exception_ptr failure;
+  } context{body, {}, {}};
+  RangeCallback callback = [](Index begin, Index end, void* pointer) noexcept {
+    Context& shared = *static_cast<Context*>(pointer);
+    try {
+      for (Index thread = begin; thread < end; thread++) shared.body(thread);
+    } catch (...) {
+      const std::lock_guard<std::mutex> locked(shared.lock);
+      shared.failure = std::current_exception();
+    }
   };
-  if (torch_parallel_for(0, thread_count, 1, callback, &body)) std::abort();
+  if (torch_parallel_for(0, thread_count, 1, callback, &context)) {
+    throw std::runtime_error("PyTorch could not run its threads");
+  }
+  if (context.failure) std::rethrow_exception(context.failure);
 }
 
 // Not inlined, so that the compiler cannot move arithmetic across a change of the denormal mode.

@@ -9,3 +9,5 @@ extern "C" void set_threads(Index count, TorchParallelFor loop) {
 extern "C" void on_every_thread(void (*callback)()) {
   for_each_thread([=](Index) { callback(); });
 }
+
+EXPORT_KERNEL(on_every_thread)

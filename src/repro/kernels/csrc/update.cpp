@@ -43,3 +43,5 @@ extern "C" void momentum_update(float* parameter, float* velocity, const float* 
     }
   });
 }
+
+EXPORT_KERNEL(momentum_update)

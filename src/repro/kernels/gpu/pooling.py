@@ -5,6 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from repro.kernels.boundary import has_own_values
 from repro.kernels.gpu.launch import launch, tile
 from repro.kernels.layer import pooled_side
 
@@ -38,25 +39,27 @@ class _MaxPool(torch.autograd.Function):
         windows = h.shape[:3].numel()
         grid, sides = tile(windows, sizes["UNITS"], 1024)
         launch("max_pool_forward", grid, z, bias, h, winners, windows, **sizes, **sides)
-        ctx.sizes, ctx.shape = sizes, z.shape
-        ctx.save_for_backward(winners)
+        ctx.sizes, ctx.shape, ctx.winners = sizes, z.shape, winners
         return h
 
     @staticmethod
     def backward(ctx: Any, grad_h: Tensor) -> tuple[Tensor | None, ...]:
-        (winners,), sizes, has_bias = ctx.saved_tensors, ctx.sizes, ctx.needs_input_grad[1]
+        winners, sizes, has_bias = ctx.winners, ctx.sizes, ctx.needs_input_grad[1]
         units, pieces = sizes["UNITS"], sizes["PIECES"]
-        if torch.is_grad_enabled():  # the caller means to differentiate this gradient in turn
+        # The kernel gives no second derivative, and needs a gradient that lies in memory.
+        if torch.is_grad_enabled() or not has_own_values(grad_h):
             flat = grad_h.new_zeros(len(grad_h), ctx.shape[1:].numel())
-            grad_z = flat.scatter_add(1, _places(winners, sizes), grad_h.flatten(1)).view(ctx.shape)
-            sums = grad_z.view(-1, pieces, units).mT.float() if has_bias else None
+            grad_z = flat.scatter_add(
+                1, _places(winners, sizes), grad_h.reshape(len(grad_h), -1)
+            ).view(ctx.shape)
+            sums = grad_z.view(-1, pieces, units).transpose(1, 2).float() if has_bias else None
         else:
             grad_z, positions = grad_h.new_empty(ctx.shape), ctx.shape[:3].numel()
             grid, sides = tile(positions, units, 2048)
             sums = grad_h.new_empty(grid[0], units, pieces, dtype=torch.float) if has_bias else None
             tensors = grad_h.contiguous(), winners, grad_z, sums
             launch("max_pool_backward", (*grid, pieces), *tensors, positions, **sizes, **sides)
-        return grad_z, None if sums is None else sums.sum(0).flatten(), None
+        return grad_z, None if sums is None else sums.sum(0).reshape(-1), None
 
 
 def _places(winners: Tensor, sizes: dict[str, int]) -> Tensor:
