@@ -60,8 +60,8 @@ def test_a_missing_test_set_is_carved_from_every_class():
         ({"y_train": Y + 0.5}, "y_train has NaN or fractions"),
         ({"x_train": X / 128 - 1}, "x_train runs from -1"),
         ({"x_test": X_TEST / 255}, "differ in scale"),
-        ({"x_train": X.reshape(150, 64)}, r"has shape \(150, 64\)"),
-        ({"x_train": X[:, None]}, "with 1 or 3 channels"),
+        ({"x_train": X.reshape(150, 64)[:, :60]}, r"has shape \(150, 60\)"),
+        ({"x_train": np.stack([X, X], 1)}, "with 1 or 3 channels"),
         ({"x_test": X_TEST[:, :7]}, "of one size"),
         ({"y_test": None}, "lacks y_test"),
         ({"y_test": Y_TEST + 1}, "y_test has the label 3"),
@@ -165,7 +165,8 @@ def test_pictures_come_upright_in_eight_bits_and_on_white():
 def test_any_experiment_runs_on_a_few_pictures_sorted_by_class(repro, experiment):
     write_folders(Path("data"), *blobs(9, (24, 24)))
     words = ["dataset=custom", "dataset.path=data", "budget=smoke", "architecture.width=4"]
-    assert "3 + 3 examples" in repro("train", f"experiment={experiment}", *words).out
+    out = repro("train", f"experiment={experiment}", *words).out
+    assert "3 training and 3 validation examples" in out
     assert only_run().status == "completed"
 
 

@@ -35,10 +35,7 @@ class Images:
 
     def __post_init__(self) -> None:
         where = self.location or "dataset"
-        if not 2 <= len(self.classes) <= MAX_CLASSES:
-            raise UserError(
-                f"{where}: has {len(self.classes)} classes, but needs 2 to {MAX_CLASSES}."
-            )
+        check_class_count(len(self.classes), where)
         self.y_train, self.y_test = self.y_train.astype(np.int64), self.y_test.astype(np.int64)
         for part, x, y in (
             ("training", self.x_train, self.y_train),
@@ -76,6 +73,12 @@ def fingerprint(*parts: str | bytes | np.ndarray) -> str:
         else:
             total.update(hashlib.sha256(part.encode() if isinstance(part, str) else part).digest())
     return total.hexdigest()[:16]
+
+
+def check_class_count(count: int, where: Path | str) -> None:
+    """Refuse too few or too many classes. Call this before doing any work for each class."""
+    if not 2 <= count <= MAX_CLASSES:
+        raise UserError(f"{where}: has {count:,} classes, but needs 2 to {MAX_CLASSES:,}.")
 
 
 def check_size(shape: Sequence[int], where: Path | str) -> None:

@@ -3,38 +3,47 @@
 import functools
 import inspect
 import json
-import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from repro.data.images import Images
 from repro.data.locate import Source
+from repro.data.notes import Note, holding_notes, notes
 from repro.errors import UserError
 from repro.files import cache_dir
 from repro.targets import bind
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Dataset:
     images: Images
     identity: str  # NAME if official, NAME-folders if complete but reordered, or else content-HASH
+    notes: list[Note] = field(default_factory=list)  # what the reader skipped or assumed
+    reported: set[str] = field(default_factory=set)  # what `log_summary` has said of it
+
+    @property
+    def official(self) -> bool:
+        return not self.identity.startswith("content-")
 
 
 def load(spec: dict[str, Any], data_dir: str | None, download: bool | None = None) -> Dataset:
     """Load a data set from `data_dir`, or from the user's cache if that is None.
 
     A given `data_dir` is the only place searched. Nothing is downloaded into it unless `download`
-    is true.
+    is true. The reader's notes and warnings are returned, for `log_summary` to show.
     """
     return _load(json.dumps(spec), data_dir, data_dir is None if download is None else download)
 
 
 @functools.lru_cache(maxsize=2)  # every job of a sweep loads the same data
 def _load(spec_json: str, data_dir: str | None, download: bool) -> Dataset:
-    spec = json.loads(spec_json)
+    with holding_notes() as held:
+        return Dataset(*_read(json.loads(spec_json), data_dir, download), held)
+
+
+def _read(spec: dict[str, Any], data_dir: str | None, download: bool) -> tuple[Images, str]:
+    """Call the data set's `_target_`, and return its images and their identity."""
     name = str(spec.pop("name", "dataset"))
     official, complete = spec.pop("official", None), spec.pop("complete", None)
     if data_dir is None:
@@ -50,19 +59,27 @@ def _load(spec_json: str, data_dir: str | None, download: bool) -> Dataset:
         signature.bind(**arguments)
     except TypeError as error:
         raise UserError(f"dataset: {error}. Give it as dataset.KEY=VALUE.") from error
+    # A setting such as path=${data_dir}/cats uses the folder too.
+    if data_dir and not arguments and not any(str(v).startswith(data_dir) for v in spec.values()):
+        notes.warning(
+            "data_dir=%s is ignored, because dataset=%s does not read from it. To use an official "
+            "set in that folder, name it, as in dataset=mnist. To train on your own pictures "
+            "there, use dataset=custom dataset.path=%s.",
+            *(data_dir, name, data_dir),
+        )
     images = read(**arguments)
     if not isinstance(images, Images):
         raise UserError(f"dataset._target_: {spec['_target_']} must return repro.data.Images.")
 
     if images.fingerprint == official:
-        return Dataset(images, name)
+        return images, name
     if images.fingerprint == complete:
-        return Dataset(images, f"{name}-folders")
+        return images, f"{name}-folders"
     if official:
-        log.warning(
+        notes.warning(
             "The files in %s are not the official %s: their checksums differ. Results on them "
             "are only indicative.",
             images.location,
             name,
         )
-    return Dataset(images, f"content-{images.fingerprint}")
+    return images, f"content-{images.fingerprint}"

@@ -18,7 +18,7 @@ CHUNK = 2**20  # bytes hashed at a time
 SLOW_TO_HASH = 100 * CHUNK  # a larger file gets a progress bar
 _SYSTEM_FILES = re.compile(
     r"\..+|.+~|~\$.+|#.+#|@eaDir|\$RECYCLE\.BIN|__MACOSX"
-    r"|__pycache__|System Volume Information|lost\+found"
+    r"|__pycache__|System Volume Information|lost\+found|(?i:thumbs\.db|desktop\.ini)|Icon\r"
 )
 
 Files = Mapping[str, Mapping[str, str]]  # role -> {name, md5}, from the data set's YAML
@@ -53,9 +53,14 @@ class Source:
         return DataMissing(f"{cause}{lack} {remedy}")
 
 
+def is_system_file(name: str) -> bool:
+    """Whether a file or folder is hidden, or was left by an operating system or an editor."""
+    return bool(_SYSTEM_FILES.fullmatch(name))
+
+
 def entries(folder: Path) -> list[Path]:
     """List a folder, without the files that operating systems and editors leave in it."""
-    paths = (path for path in folder.iterdir() if not _SYSTEM_FILES.fullmatch(path.name))
+    paths = (path for path in folder.iterdir() if not is_system_file(path.name))
     return sorted(paths, key=lambda path: path.name)  # whole paths compare slowly
 
 

@@ -1,10 +1,11 @@
 """Split examples into training and validation sets. Every run gets the same split."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
 from repro.data.images import Images
+from repro.data.notes import notes, some
 from repro.errors import UserError
 
 SEED = 322
@@ -28,12 +29,35 @@ def hold_out(
     return np.flatnonzero(~held), np.flatnonzero(held)
 
 
+def merge_validation(
+    parts: Collection[str], names: Mapping[str, str]
+) -> tuple[list[str], list[str]]:
+    """Decide which of the given "train", "valid" and "test" parts to train on, and to test on.
+
+    The recipe draws its own validation set, so a given one is the test set if there is no other,
+    and otherwise joins the training set. `names` says what the user calls each part.
+    """
+    if "valid" not in parts:
+        return ["train"], ["test"] if "test" in parts else []
+    if "test" not in parts:
+        notes.info("%s is used as the test set.", names["valid"])
+        return ["train"], ["valid"]
+    notes.info("%s joins the training set, from which a validation set is drawn.", names["valid"])
+    return ["train", "valid"], ["test"]
+
+
+def commonest_class(images: Images) -> int:
+    """The label with the most training examples, which is the best guess that ignores the image."""
+    return int(np.bincount(images.y_train).argmax())
+
+
 def carve_test_set(
     x: np.ndarray, y: np.ndarray, classes: list[str], share: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Hold out a stratified test set, for data that comes without one."""
     _require_each(y, classes, 3, "to train, to validate and to test")
     test = _draw(y, np.bincount(y) * share, leave=2)
+    notes.info("The data has no test set, so %g%% of each class is held out as one.", 100 * share)
     return x[~test], y[~test], x[test], y[test]
 
 
@@ -69,7 +93,9 @@ def _draw(y: np.ndarray, counts: np.ndarray, leave: int = 1) -> np.ndarray:
 def _require_each(y: np.ndarray, classes: list[str], least: int, purpose: str) -> None:
     counts = np.bincount(y, minlength=len(classes))
     if counts.min() < least:
+        others = [classes[c] for c in np.flatnonzero(counts < least) if c != counts.argmin()]
         raise UserError(
             f"dataset: class '{classes[counts.argmin()]}' has {counts.min()} example(s), and needs "
             f"{least} {purpose}. Add more, or remove the class."
+            + (f" These classes are also too small: {some(others, 20)}." if others else "")
         )

@@ -20,7 +20,7 @@ from repro.runs.store import Store
 from repro.signals import stop_requests
 from repro.tracking.wandb_logger import WandbLogger
 from repro.training import checkpoint, hardware
-from repro.training.diagnostics.advice import advise
+from repro.training.diagnostics.advice import advise, compare_with_baseline
 from repro.training.diagnostics.probing import missing_probes, take_probes
 from repro.training.diagnostics.watchers import Watchers
 from repro.training.display import Display
@@ -62,6 +62,7 @@ def train(config: RunConfig, wait: bool = False, bar: bool = True) -> dict[str, 
     folder = folder_of(config)
     if is_done(config, folder):
         log.info("This run is already finished. Set force=true to train it again.")
+        _warn_if_no_better_than_baseline(config, folder.result())
         return folder.result()
     folder.create(config)
     device = hardware.choose_device(config.trainer.device)
@@ -86,7 +87,17 @@ def train(config: RunConfig, wait: bool = False, bar: bool = True) -> dict[str, 
                     wandb_logger.log(folder.rows())
             if folder.result()["status"] == "completed":
                 take_probes(config, folder, bar)
+            _warn_if_no_better_than_baseline(config, folder.result())
         return folder.result()
+
+
+def _warn_if_no_better_than_baseline(config: RunConfig, result: dict[str, Any]) -> None:
+    """The official sets are left out: their classes are balanced, or nearly so."""
+    own_data = str(config.origin.data).startswith("content-")
+    if own_data and result["status"] == "completed":
+        warning = compare_with_baseline(config, load_images(config), result)
+        if warning:
+            log.warning("%s", warning)
 
 
 def _attempt(config: RunConfig, folder: RunFolder, bar: bool) -> None:

@@ -11,6 +11,7 @@ from repro.data.examples import Examples, prepare
 from repro.data.images import Images
 from repro.data.load import load
 from repro.data.split import at_most, hold_out
+from repro.data.summary import log_summary
 from repro.errors import DataMissing
 from repro.inference.build import build_network, build_preprocessing
 from repro.nn.network import Layer, Network
@@ -55,6 +56,8 @@ def resolve_config(config: RunConfig, dry_run: bool = False) -> RunConfig:
         if dry_run and "official" in spec:
             return config.replace("origin", data=spec["name"])
         raise
+    if config.origin.data is None:  # a sweep's jobs arrive resolved, and the sweep has said it
+        log_summary(dataset, config.split.dump())
     config = config.replace("origin", data=dataset.identity)
 
     images, parts = dataset.images, recipe(config)

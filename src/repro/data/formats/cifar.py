@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 
 from repro.data.download import download
-from repro.data.formats.folders import class_folders, subfolders
+from repro.data.formats.folders import class_folders
+from repro.data.formats.listing import subfolders
 from repro.data.images import Images, fingerprint
 from repro.data.locate import Files, Source, candidates, folders_below, unpacked
 from repro.errors import UserError

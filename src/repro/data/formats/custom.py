@@ -1,9 +1,11 @@
 """Read the user's own images."""
 
+import zipfile
 from pathlib import Path
 
 from repro.data.formats.folders import class_folders
-from repro.data.formats.npz import npz
+from repro.data.formats.listing import ARCHIVES
+from repro.data.formats.npz import UNPACK, npz
 from repro.data.images import MAX_SIDE, Images
 from repro.errors import DataMissing, UserError
 
@@ -19,4 +21,10 @@ def custom(path: str, size: int | None = None, test_share: float = 0.2) -> Image
         raise DataMissing(
             f"dataset.path: {location} does not exist. Give a folder of class folders, or an .npz."
         )
-    return (class_folders if location.is_dir() else npz)(location, size, test_share)
+    if location.is_dir():
+        return class_folders(location, size, test_share)
+    if location.suffix.lower() == ".npz" or zipfile.is_zipfile(location):
+        return npz(location, size, test_share)
+    if location.suffix.lower() in ARCHIVES:
+        raise UserError(f"{location}: is an archive. {UNPACK}")
+    raise UserError(f"dataset.path: {location} is neither a folder of class folders nor an .npz.")

@@ -1,109 +1,144 @@
-"""Read a NumPy archive of x_train and y_train, and optionally x_test and y_test."""
+"""Read a NumPy archive of training images and labels, and of any validation and test sets."""
 
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-import torch
 from numpy.lib import format as npy
 
-from repro.data.images import Images, check_sides, check_size
-from repro.data.split import carve_test_set
+from repro.data.formats import npz_pixels as pixels
+from repro.data.formats.npz_keys import match_keys
+from repro.data.images import Images, check_class_count, check_size
+from repro.data.notes import notes, some
+from repro.data.split import carve_test_set, merge_validation
 from repro.errors import UserError
+from repro.text import printable
+
+UNPACK = "Unpack it, and point dataset.path at the folder."
 
 
 def npz(path: Path, size: int | None, test_share: float) -> Images:
-    arrays = _read(path)
-    parts = ["train", "test"] if {"x_test", "y_test"} & arrays.keys() else ["train"]
-    if lacking := [f"{a}_{part}" for part in parts for a in "xy" if f"{a}_{part}" not in arrays]:
-        raise UserError(
-            f"{path}: lacks {' and '.join(lacking)}. Save it with "
-            "numpy.savez(file, x_train=..., y_train=..., x_test=..., y_test=...)."
+    with _readable(path), zipfile.ZipFile(path) as archive:
+        members = [member for member in archive.namelist() if "/" not in member]
+    names = {member.removesuffix(".npy"): member for member in members}
+    if not (keys := match_keys(list(names), path)) and not any(".npy" in m for m in members):
+        raise UserError(f"{path}: is an archive of files, not of arrays. {UNPACK}")
+    if unused := sorted(names.keys() - {key for pair in keys.values() for key in pair.values()}):
+        notes.warning(
+            "%s: skipped %s, as not the images or labels of a split. The usual names are x_train, "
+            "y_train, x_val, y_val, x_test and y_test.",
+            *(path, some(unused)),
         )
-    # The training images alone decide the scale, so that both parts get the same one.
-    unit_range = _checked_range(arrays["x_train"], f"{path}: x_train") <= 1
-    x, y = [], []
-    for part in parts:
-        x.append(_images(arrays[f"x_{part}"], unit_range, size, f"{path}: x_{part}"))
-        y.append(_labels(arrays[f"y_{part}"], f"{path}: y_{part}"))
-        if len(x[-1]) != len(y[-1]):
+
+    reader = _Reader(path, names, size)
+    parts = {"train": reader.read("train", keys.get("train", {}))}
+    for part in ("test", "valid"):
+        try:
+            if part in keys:
+                parts[part] = reader.read(part, keys[part])
+        except UserError as error:
+            # A file with the standard names is usable whatever else it holds.
+            standard = {key.lower() for key in (*keys["train"].values(), *keys[part].values())}
+            if not {"x_train", "y_train"} <= standard or standard & {"x_test", "y_test"}:
+                raise
+            notes.warning("Skipped %s. %s", " and ".join(keys[part].values()), error)
+
+    sides = merge_validation(parts, {part: f"{path}: {keys[part]['x']}" for part in parts})
+    arrays = [_joined([parts[part][i] for part in side]) for side in sides if side for i in (0, 1)]
+    classes = [str(value) for value in reader.values]
+    if len(arrays) == 2:
+        return Images(
+            *carve_test_set(arrays[0], arrays[1], classes, test_share), classes, str(path)
+        )
+    return Images(arrays[0], arrays[1], arrays[2], arrays[3], classes, str(path))
+
+
+class _Reader:
+    """Reads one split at a time. The training set comes first, and decides how all are read."""
+
+    def __init__(self, path: Path, members: dict[str, str], size: int | None) -> None:
+        self.path, self.members, self.size = path, members, size
+        self.values = np.empty(0)  # the labels that occur in training, in order
+        self.shape: tuple[int, ...] = ()
+        self.high = 0.0  # the largest training pixel
+        self.planar = False
+
+    def read(self, part: str, keys: dict[str, str]) -> tuple[np.ndarray, np.ndarray]:
+        """Return the images and class indices of the arrays that `keys` names."""
+        arrays = {role: self._array(key) for role, key in keys.items()}
+        if lacking := [f"{role}_{part}" for role in "xy" if role not in keys]:
             raise UserError(
-                f"{path}: x_{part} has {len(x[-1])} images, but y_{part} has {len(y[-1])} labels."
+                f"{self.path}: lacks {' and '.join(lacking)}. Save it with "
+                "numpy.savez(file, x_train=..., y_train=..., x_test=..., y_test=...)."
             )
+        y = self._indices(arrays.pop("y"), f"{self.path}: {keys['y']}", part == "train")
+        x = self._images(arrays.pop("x"), f"{self.path}: {keys['x']}", part == "train")
+        if len(x) != len(y):
+            raise UserError(
+                f"{self.path}: {keys['x']} has {len(x)} images, "
+                f"but {keys['y']} has {len(y)} labels."
+            )
+        return x, y
 
-    values = np.unique(y[0])
-    if unknown := sorted(set(y[-1].tolist()) - set(values.tolist())):
-        raise UserError(f"{path}: y_test has the label {unknown[0]!r}, which y_train lacks.")
-    classes = [str(value) for value in values]
-    y = [np.searchsorted(values, labels) for labels in y]
-    if len(parts) == 1:
-        return Images(*carve_test_set(x[0], y[0], classes, test_share), classes, str(path))
-    return Images(x[0], y[0], x[1], y[1], classes, str(path))
+    def _indices(self, labels: np.ndarray, where: str, training: bool) -> np.ndarray:
+        y = _labels(labels, where)
+        if training:
+            self.values = np.unique(y)
+            check_class_count(len(self.values), self.path)
+        elif unknown := sorted(set(y.tolist()) - set(self.values.tolist())):
+            raise UserError(
+                f"{where} has the label{'s' * (len(unknown) > 1)} "
+                f"{some([repr(label) for label in unknown])}, which the training set lacks."
+            )
+        return np.searchsorted(self.values, y)
+
+    def _images(self, x: np.ndarray, where: str, training: bool) -> np.ndarray:
+        if training:
+            self.high = pixels.value_range(x, where)[1]
+            self.planar = pixels.has_planar_rows(x)
+        x = pixels.scaled(pixels.channels_first(x, self.planar, where), self.high, where)
+        x = pixels.resized(x, self.size, where)
+        self.shape = self.shape or x.shape[1:]
+        if x.shape[1:] != self.shape:
+            raise UserError(
+                f"{where} has images of shape {x.shape[1:]}, but the training images have "
+                f"{self.shape}. All must be of one size."
+            )
+        return x
+
+    def _array(self, key: str) -> np.ndarray:
+        with (
+            _readable(self.path),
+            zipfile.ZipFile(self.path) as archive,
+            archive.open(self.members[key]) as file,
+        ):
+            first = npy.read_magic(file) == (1, 0)
+            header = npy.read_array_header_1_0 if first else npy.read_array_header_2_0
+            shape, _, dtype = header(file)
+            check_size(shape, f"{self.path}: {key}")
+            if dtype.hasobject:
+                raise UserError(
+                    f"{self.path}: {key} holds Python objects, which are never loaded. "
+                    "Save numbers or strings, with all images of one size."
+                )
+            file.seek(0)
+            return npy.read_array(file)
 
 
-def _read(path: Path) -> dict[str, np.ndarray]:
-    arrays = {}
+@contextmanager
+def _readable(path: Path) -> Iterator[None]:
     try:
-        with zipfile.ZipFile(path) as archive:
-            for member in archive.namelist():
-                name = member.lower().removesuffix(".npy")  # X_train is as common
-                if name in ("x_train", "y_train", "x_test", "y_test"):
-                    with archive.open(member) as file:
-                        first = npy.read_magic(file) == (1, 0)
-                        header = npy.read_array_header_1_0 if first else npy.read_array_header_2_0
-                        shape, _, dtype = header(file)
-                        check_size(shape, f"{path}: {name}")
-                        if dtype.hasobject:
-                            raise UserError(
-                                f"{path}: {name} holds Python objects, which are never loaded. "
-                                "Save numbers or strings, with all images of one size."
-                            )
-                        file.seek(0)
-                        arrays[name] = npy.read_array(file)
+        yield
     except (zipfile.BadZipFile, zlib.error, ValueError, EOFError, MemoryError) as error:
-        raise UserError(f"{path}: is not a whole .npz file ({error}). Save it again.") from error
-    return arrays
+        cause = printable(str(error))
+        raise UserError(f"{path}: is not a whole .npz file ({cause}). Save it again.") from error
 
 
-def _checked_range(x: np.ndarray, where: str) -> float:
-    """Check that the pixels are finite numbers in 0 to 255, and return the largest."""
-    if x.dtype.kind not in "buif" or not x.size:
-        raise UserError(f"{where} must hold numbers, but holds {x.size} of type {x.dtype}.")
-    low, high = float(x.min()), float(x.max())
-    if not np.isfinite([low, high]).all():
-        raise UserError(f"{where} has NaN or infinite values. Remove or repair those images.")
-    if low < 0 or high > 255:
-        raise UserError(
-            f"{where} runs from {low:g} to {high:g}. Save raw pixels, in 0 to 255 or 0 to 1: "
-            "the recipe does the preprocessing."
-        )
-    return high
-
-
-def _images(x: np.ndarray, unit_range: bool, size: int | None, where: str) -> np.ndarray:
-    if x.ndim == 3:
-        x = x[..., None]
-    if x.ndim != 4 or x.shape[3] not in (1, 3):
-        raise UserError(
-            f"{where} has shape {x.shape}. Save it as (N, height, width) or "
-            "(N, height, width, channels), with 1 or 3 channels."
-        )
-    high = _checked_range(x, where)
-    if (high > 1 and unit_range) or (0 < high <= 1 and not unit_range and x.dtype.kind == "f"):
-        raise UserError(f"{where} and x_train differ in scale. Save both in 0 to 255 or 0 to 1.")
-    x = x.transpose(0, 3, 1, 2)
-    if x.dtype != np.uint8 or unit_range:
-        x = x.astype(np.float32) * (255 if unit_range else 1)
-        if np.abs(x - x.round()).max() < 1e-3:  # whole numbers are stored as bytes
-            x = x.round().astype(np.uint8)
-    x = np.ascontiguousarray(x)
-    if size is not None and x.shape[2:] != (size, size):
-        check_size((*x.shape[:2], size, size), where)
-        resize = torch.nn.functional.interpolate
-        x = resize(torch.from_numpy(x), size, mode="bilinear", antialias=True).contiguous().numpy()
-    check_sides(x.shape, where)
-    return x
+def _joined(arrays: list[np.ndarray]) -> np.ndarray:
+    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)  # which would copy
 
 
 def _labels(y: np.ndarray, where: str) -> np.ndarray:

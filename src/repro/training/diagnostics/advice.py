@@ -1,10 +1,14 @@
 """Diagnoses a poor run from its learning curves, and suggests an override to try."""
 
 import math
+from typing import Any
 
+import numpy as np
 from torch import Tensor
 
 from repro.config.run import RunConfig
+from repro.data.images import Images
+from repro.data.split import at_most, commonest_class, hold_out
 from repro.runs.folder import Row
 from repro.training.diagnostics.initial_range import larger_range
 
@@ -25,6 +29,29 @@ def advise(config: RunConfig, history: list[Row], x: Tensor, classes: int) -> li
         or _poor_fit(config, history, chance)
     )
     return [advice] if advice else []
+
+
+def compare_with_baseline(config: RunConfig, images: Images, result: dict[str, Any]) -> str | None:
+    """Return a warning if a completed run is no better than always predicting the commonest class.
+
+    Both are judged on the same examples: the test set if it was scored, or else the validation set.
+    """
+    cap, y = config.trainer.max_examples, images.y_train
+    if (error := result["test_error"]) is not None:
+        part, labels = "test", images.y_test[at_most(np.arange(len(images.y_test)), cap)]
+    elif (error := result["valid_error"]) is not None:
+        part, labels = "validation", y[at_most(hold_out(images, **config.split.dump())[1], cap, y)]
+    else:
+        return None
+    label = commonest_class(images)
+    mistakes = int((labels != label).sum())
+    if round(error * len(labels)) < mistakes:
+        return None
+    return (
+        f"The network does no better than always predicting the commonest class, "
+        f"'{images.classes[label]}': its {part} error is {error:.2%}, against "
+        f"{mistakes / len(labels):.2%}. Train for longer, or add examples of the rarer classes."
+    )
 
 
 def _high_learning_rate(config: RunConfig, history: list[Row], chance: float) -> str | None:
