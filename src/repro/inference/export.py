@@ -7,6 +7,7 @@ from pathlib import Path
 
 import torch
 
+from repro.errors import UserError, describe
 from repro.files import write_file
 from repro.inference.classifier import Classifier
 from repro.nn import fast_paths
@@ -26,10 +27,16 @@ def export(folder: RunFolder, path: Path | None = None) -> Exported:
     """
     classifier = Classifier.load(folder).requires_grad_(False)
     example = torch.zeros(2, *classifier.input_shape)  # an example of 1 would fix the batch size
-    with fast_paths(False):
-        program = torch.export.export(
-            classifier, (example,), dynamic_shapes=[{0: torch.export.Dim.DYNAMIC}]
-        )
+    try:
+        with fast_paths(False):
+            program = torch.export.export(
+                classifier, (example,), dynamic_shapes=[{0: torch.export.Dim.DYNAMIC}]
+            )
+    except (RuntimeError, ValueError) as error:
+        raise UserError(
+            f"torch.export cannot trace run {folder.id} ({describe(error).splitlines()[0]}). In "
+            "your own modules, write x.shape[0] for len(x), and do not branch on a tensor's values."
+        ) from error
     buffer = io.BytesIO()
     torch.export.save(program, buffer, extra_files={"classes.json": json.dumps(classifier.classes)})
     path = path or folder / "model.pt2"

@@ -1,25 +1,119 @@
 """Classifies picture files with a trained network."""
 
+import logging
+import warnings
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import torch
+from PIL import ExifTags, Image
 
+from repro.data.formats.npz_pixels import resized
 from repro.data.pictures import read_picture
+from repro.errors import UserError
+from repro.files import unwritable
+from repro.inference import digits
 from repro.inference.classifier import Classifier
+from repro.inference.pixel_ranges import PixelRanges
+from repro.runs.folder import RunFolder
+
+log = logging.getLogger(__name__)
+
+_MNIST = "mnist", "mnist_sample"  # as a config's `origin.data` names them
 
 
-def predict(
-    classifier: Classifier, picture: Path, top: int, invert: bool = False
-) -> list[tuple[str, float]]:
-    """Return the `top` most probable classes with their probabilities, most probable first.
+@dataclass(frozen=True)
+class Prediction:
+    ranked: list[tuple[str, float]]  # every class with its probability, most probable first
+    pixels: np.ndarray  # what the network was given: bytes of shape (channels, height, width)
+    warning: str  # why the answer is not to be trusted, or else empty
 
-    The picture is converted to the network's size and colours. `invert` swaps dark and light.
-    Raises UserError if the file cannot be read.
+    def save_input(self, path: Path) -> None:
+        """Write what the network was given as a PNG file."""
+        pixels = self.pixels[0] if len(self.pixels) == 1 else self.pixels.transpose(1, 2, 0)
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            Image.fromarray(pixels).save(path, "PNG")
+        except OSError as error:
+            raise unwritable(path, error, "--save-inputs") from error
+
+
+class Predictor:
+    """Prepares pictures for a run's network, and classifies them.
+
+    With `prepare="digit"` a picture is prepared as MNIST was, and with "resize" it is only
+    converted to the network's size and colours. "auto" is "digit" for a network trained on MNIST.
     """
-    channels, height, width = classifier.input_shape
-    pixels = torch.tensor(read_picture(picture, (height, width), grey=channels == 1))
-    batch = (255 - pixels if invert else pixels).expand(1, channels, height, width)
-    with torch.no_grad():
-        best = classifier(batch)[0].softmax(0).topk(min(top, len(classifier.classes)))
-    names = [classifier.classes[index] for index in best.indices.tolist()]
-    return list(zip(names, best.values.tolist(), strict=True))
+
+    def __init__(self, folder: RunFolder, prepare: str = "auto") -> None:
+        self.classifier = Classifier.load(folder)
+        config, shape = folder.config(), self.classifier.input_shape
+        on_mnist = config["origin"].get("data") in _MNIST
+        self._as_digit = prepare == "digit" or (prepare == "auto" and on_mnist)
+        if self._as_digit and shape != (1, digits.FIELD, digits.FIELD):
+            raise UserError(
+                f"--prepare digit makes images of 1 x 28 x 28, but run {folder.id} takes "
+                f"{' x '.join(map(str, shape))}. Leave that option out."
+            )
+        # Training resizes picture files with a Lanczos filter, and arrays with a bilinear one.
+        dataset = config["dataset"]
+        from_arrays = str(dataset.get("path")).lower().endswith((".npz", ".csv"))
+        self._bilinear = from_arrays and dataset.get("size") is not None
+        try:
+            self._ranges = PixelRanges.load(folder, shape)
+        except UserError as error:
+            log.warning("%s Pictures are not compared with the training data.", error)
+            self._ranges = None
+
+    def __call__(self, path: Path, invert: bool = False) -> Prediction:
+        """Classify a picture. `invert` swaps dark and light. Raises UserError if unreadable."""
+        if self._as_digit:
+            pixels, warning = self._prepare_digit(path, invert)
+        else:
+            pixels = self._resize(path)
+            pixels = 255 - pixels if invert else pixels
+            warning = self._compare(pixels, invert)
+        with torch.no_grad():
+            probabilities = self.classifier(torch.tensor(pixels)[None])[0].softmax(0)
+        if not probabilities.isfinite().all():
+            raise UserError(f"{path}: the network's output for it is not finite.")
+        ranked = zip(self.classifier.classes, probabilities.tolist(), strict=True)
+        return Prediction(sorted(ranked, key=lambda pair: -pair[1]), pixels, warning)
+
+    def _prepare_digit(self, path: Path, invert: bool) -> tuple[np.ndarray, str]:
+        height, width = _upright_size(path)
+        scale = min(digits.LARGEST_SIDE / max(height, width), 1)
+        size = max(round(height * scale), 1), max(round(width * scale), 1)
+        digit = digits.prepare_digit(read_picture(path, size, grey=True)[0], invert)
+        warning = digit.doubt and f"{digit.doubt}. The network expects one handwritten digit."
+        return digit.pixels[None], warning
+
+    def _resize(self, path: Path) -> np.ndarray:
+        channels, height, width = shape = self.classifier.input_shape
+        size = _upright_size(path) if self._bilinear else (height, width)
+        pixels = read_picture(path, size, grey=channels == 1)
+        if self._bilinear:  # `dataset.size` makes squares
+            pixels = resized(pixels[None].copy(), height, str(path))[0]
+        return np.broadcast_to(pixels, shape)
+
+    def _compare(self, pixels: np.ndarray, invert: bool) -> str:
+        """Say how the pixels are unlike the training data, or return an empty string."""
+        if self._ranges is None or not (differences := self._ranges.differences(pixels)):
+            return ""
+        warning = f"it is unlike the training images: it {' and '.join(differences)}."
+        if self._ranges.differences(255 - pixels):
+            return warning
+        return f"{warning} Try it {'without' if invert else 'with'} --invert."
+
+
+def _upright_size(path: Path) -> tuple[int, int]:
+    """Read a picture's height and width, as they are once it is turned upright."""
+    size = 1, 1  # if the file is unreadable, `read_picture` goes on to say why
+    with suppress(Exception), warnings.catch_warnings(action="ignore"), Image.open(path) as file:
+        size = file.height, file.width
+        # Pillow itself gives a TIFF's size upright. Orientations 5 to 8 are quarter turns.
+        if file.format != "TIFF" and file.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8):
+            size = file.width, file.height
+    return size

@@ -13,6 +13,7 @@ from repro.cli.arguments import add_config_dir_argument, take_store
 from repro.compose.user_folder import make_importable
 from repro.errors import UserError
 from repro.inference.export import export
+from repro.text import printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,5 +34,5 @@ def run(args: argparse.Namespace) -> int:
     exported = export(store.find_trained(references[0]), args.output)
     shape = ", ".join(map(str, exported.input_shape))
     print(f"torch.export.load(FILE).module() takes pixels in 0 to 255, as (batch, {shape}).")
-    print(f"Wrote {exported.path}")
+    print(printable(f"Wrote {exported.path}"))
     return 0
