@@ -8,7 +8,7 @@ from helpers import TINY, write_npz
 from repro.cli.main import main
 from repro.compose.composer import Composer
 from repro.data import load
-from repro.launch.worker import Task
+from repro.launch.worker import Worker
 from repro.training.preparation import resolve_config
 
 
@@ -46,10 +46,10 @@ class Ran:
 def repro(capfd):
     """Run a command in this process. `fails` is text that its error must hold."""
 
-    def run(*words, fails=None, status=0):
+    def run(*arguments, fails=None, status=0):
         capfd.readouterr()
         load._load.cache_clear()
-        ran = Ran(main([str(word) for word in words]), *capfd.readouterr())
+        ran = Ran(main([str(argument) for argument in arguments]), *capfd.readouterr())
         assert "Traceback" not in ran.out + ran.err
         if fails is None:
             assert ran.status == status, ran.out + ran.err
@@ -65,10 +65,10 @@ def repro(capfd):
 def in_process(monkeypatch):
     """Jobs still go through Hydra's launcher, but train here: tests/end_to_end has the children."""
 
-    def supervise(task, index, seat):
-        task._train(index, *task.board.job(index))
+    def supervise(worker, index, slot, process):
+        worker._train(index, worker.queue.job(index), wait=worker.attempt > 0)
 
-    monkeypatch.setattr(Task, "_supervise", supervise)
+    monkeypatch.setattr(Worker, "_supervise", supervise)
 
 
 @pytest.fixture(scope="session")
@@ -80,7 +80,7 @@ def tiny(tmp_path_factory):
 
 @pytest.fixture
 def config(tiny):
-    return lambda *words: resolve_config(Composer().config([*tiny, *words]))
+    return lambda *arguments: resolve_config(Composer().config([*tiny, *arguments]))
 
 
 @pytest.fixture(scope="session")
