@@ -1,11 +1,14 @@
 """Fetch or check a data set, and say where it is and whether it is the official one.
 
+It also gives the counts by class and split, and says what was skipped and what looks wrong.
+
 repro data mnist                      into the user's cache
 repro data cifar10 data_dir=~/data    in that folder, downloading what is missing
 repro data custom dataset.path=cats
 """
 
 import argparse
+import logging
 
 import numpy as np
 
@@ -13,8 +16,11 @@ from repro.cli.arguments import add_config_arguments
 from repro.compose.composer import Composer
 from repro.compose.overrides import key_of
 from repro.data.load import load
+from repro.data.summary import log_summary
 from repro.errors import UserError
 from repro.text import printable
+
+log = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -51,4 +57,8 @@ def run(args: argparse.Namespace) -> int:
     }
     for label, fact in facts.items():
         print(f"{label:15}{printable(str(fact))}")
+    try:
+        log_summary(dataset, config.split.dump(), every_class=True)
+    except UserError as error:  # the data was read, but is too small to split for training
+        log.warning("%s", error)
     return 0
