@@ -33,7 +33,15 @@ class Service(http.server.BaseHTTPRequestHandler):
         history, query = self.server.history, request.get("query", "")
         project = {"id": "p", "name": "maxout-repro", "entity": {"id": "e", "name": "team"}}
         data = {"viewer": {"id": "u", "entity": "team", "username": "team", "flags": "{}"}}
+        if "upsertBucket" in query and request["variables"].get("name") in self.server.deleted:
+            self.send_response(self.server.deleted_status)
+            self.end_headers()
+            message = "run r was previously created and deleted; try a new run id"
+            self.wfile.write(json.dumps({"errors": [{"message": message}]}).encode())
+            return
         if "upsertBucket" in query:
+            self.server.upserts.append(request["variables"])
+            project["name"] = request["variables"].get("project") or project["name"]
             bucket = {"id": "b", "name": request["variables"]["name"], "project": project}
             data = {"upsertBucket": {"bucket": bucket, "inserted": True}}
         elif "RunResumeStatus" in query:
@@ -44,6 +52,8 @@ class Service(http.server.BaseHTTPRequestHandler):
         elif "createRunFiles" in query:
             data = {"createRunFiles": {"runID": "b", "uploadHeaders": [], "files": []}}
         history += request.get("files", {}).get("wandb-history.jsonl", {}).get("content", [])
+        for line in request.get("files", {}).get("wandb-summary.json", {}).get("content", []):
+            self.server.summary = json.loads(line)
         self.send_response(self.server.status)
         self.end_headers()
         reply = {"data": data} if self.server.status == 200 else {"errors": [{"message": "no"}]}
@@ -60,6 +70,7 @@ def service(monkeypatch):
 
     with serving(handler=Service) as server:
         server.history, server.status = [], 200
+        server.upserts, server.summary, server.deleted = [], {}, set()
         monkeypatch.delenv("WANDB_MODE")
         monkeypatch.setenv("WANDB_BASE_URL", server.url)
         for probe in ("STATS", "META", "MACHINE_INFO"):
@@ -174,6 +185,52 @@ def test_a_refused_key_means_offline_and_upload_sends_the_run_later(
     assert "Sent 1 run" in repro("wandb", "upload").out
     assert len(service.history) == len(only_run().folder.rows())
     assert "Sent 0 run" in repro("wandb", "upload").out
+
+
+def record():
+    return only_run().folder.read_json("wandb.json")
+
+
+@pytest.mark.parametrize("status", [409, 410])
+def test_a_run_deleted_in_wandb_is_uploaded_under_a_new_id(
+    repro, tiny, monkeypatch, service, status
+):
+    monkeypatch.setenv("WANDB_API_KEY", KEY)
+    monkeypatch.setattr(wandb_logger, "TIMEOUT", 15)
+    repro("train", *tiny)
+    rows, first = len(service.history), record()["id"]
+    repro("wandb", "upload", only_run().id)
+    assert (len(service.history), record()["id"]) == (rows, first)
+
+    service.deleted, service.deleted_status, service.history = {first}, status, []
+    assert "Sent 1 run" in repro("wandb", "upload", only_run().id).out
+    assert len(service.history) == rows
+    assert first != record()["id"] == service.upserts[-1]["name"]
+
+
+def test_each_trial_of_a_wandb_sweep_gets_its_metric(repro, tiny, monkeypatch, service):
+    monkeypatch.setenv("WANDB_API_KEY", KEY)
+    with monkeypatch.context() as agent:  # the variables that `wandb agent` sets
+        agent.setenv("WANDB_SWEEP_ID", "sweep1")
+        agent.setenv("WANDB_PROJECT", "tuning")
+        for trial in ("trial1", "trial2"):
+            agent.setenv("WANDB_RUN_ID", trial)
+            service.history, service.summary = [], {}
+            assert ("already finished" in repro("train", *tiny).out) == (trial == "trial2")
+            assert service.upserts[-1]["name"] == trial
+            assert service.summary["valid_error"] == only_run().result["valid_error"]
+            assert len(service.history) == len(only_run().folder.rows())
+            assert (record()["id"], record()["uploaded"]) == ("trial1", True)
+    service.upserts.clear()
+    repro("wandb", "upload", only_run().id)
+    assert (service.upserts[0]["name"], service.upserts[0]["project"]) == ("trial1", "tuning")
+
+
+@pytest.mark.parametrize(("typed", "project"), [([], "thesis"), (["wandb.project=own"], "own")])
+def test_the_projects_variable_replaces_only_the_default(repro, tiny, monkeypatch, typed, project):
+    monkeypatch.setenv("WANDB_PROJECT", "thesis")
+    repro("train", *tiny, *typed)
+    assert offline_runs()[0]["run"][0]["project"] == project
 
 
 def test_the_dashboard_shows_only_names_that_a_study_logs(repro, tiny):

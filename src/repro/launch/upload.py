@@ -24,8 +24,8 @@ class Uploaded:
 def upload(composer: Composer, references: Sequence[str], overrides: Sequence[str]) -> Uploaded:
     """Send the runs that `references` name, or else every run and every study's verdicts.
 
-    A run that W&B already has is sent again only if the overrides name a project or an entity.
-    Raises UserError if anything fails to arrive.
+    A run that W&B already has is sent again only if it is named, or if the overrides name a project
+    or an entity. Raises UserError if anything fails to arrive.
     """
     config = _online_config(composer, overrides)
     store = Store(config.output_dir)
@@ -33,7 +33,7 @@ def upload(composer: Composer, references: Sequence[str], overrides: Sequence[st
     given = {key_of(o).removeprefix("wandb.") for o in overrides} & {"project", "entity"}
     destination = {key: getattr(config.wandb, key) for key in given | {"mode"}}
     runs = [run for run in select(store, references) if run.result]
-    runs = [run for run in runs if given or not is_uploaded(run.folder)]
+    runs = [run for run in runs if given or references or not is_uploaded(run.folder)]
     arrived = {}
     for run in runs:
         stored = RunConfig.parse(run.config | {"output_dir": config.output_dir})

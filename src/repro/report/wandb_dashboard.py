@@ -10,7 +10,7 @@ from repro.errors import UserError, describe
 from repro.report.tables import scoreboard
 from repro.report.verdicts import Findings
 from repro.report.wandb_study import CLAIMS, FIGURES, JOB_TYPE, TABLE
-from repro.tracking.wandb_logger import AXIS
+from repro.tracking.wandb_logger import AXIS, project_of
 
 TITLE = "Maxout Networks, reproduced"
 CURVES = ("valid/error", "train/error", "valid/loss", "train/loss", "former_valid/error")
@@ -56,10 +56,11 @@ def build_report(entity: str, project: str, studies: list[Findings]) -> wr.Repor
 
 def save_dashboard(settings: Wandb, studies: list[Findings]) -> list[str]:
     """Save the workspace and the report in W&B, and return their URLs."""
+    project = project_of(settings)
     try:
         entity = settings.entity or wandb.Api().default_entity or ""
-        report = build_report(entity, settings.project, studies).save()  # makes the project too
-        return [build_workspace(entity, settings.project).save().url, report.url]
+        report = build_report(entity, project, studies).save()  # makes the project too
+        return [build_workspace(entity, project).save().url, report.url]
     except Exception as error:
         raise UserError(
             f"W&B refused the dashboard ({describe(error)}). Check wandb.entity and wandb.project."

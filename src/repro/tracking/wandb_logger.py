@@ -1,5 +1,6 @@
 """Logs a run to Weights & Biases. The run folder has everything, so a failure here only warns."""
 
+import glob
 import logging
 import os
 import re
@@ -21,6 +22,8 @@ log = logging.getLogger(__name__)
 AXIS = "total_epochs"  # the x axis of the charts: unlike `epoch`, it does not restart in each phase
 SUMMARY = ("status", "test_error", "valid_error", "parameters", "weights_sha256")
 TIMEOUT = 30  # seconds to wait for the server, at the start and at the end of a run
+DEFAULT_PROJECT = "maxout-repro"
+MOST_DELETIONS = 20  # of one run in W&B, each of which uses up an id
 _INTERRUPTED = 255  # the exit code that W&B's own client gives for Ctrl-C
 
 
@@ -28,10 +31,11 @@ class WandbLogger:
     """A context manager that logs one run's history and result.
 
     On exit it sends the folder's result. A run that has none is marked as interrupted or failed.
+    With `as_copy`, the folder is not written to, and keeps its link to the run that W&B first got.
     """
 
-    def __init__(self, config: RunConfig, folder: RunFolder) -> None:
-        self.config, self.folder = config, folder
+    def __init__(self, config: RunConfig, folder: RunFolder, as_copy: bool = False) -> None:
+        self.config, self.folder, self.as_copy = config, folder, as_copy
         self._run: Any = None
         self._sent = 0  # the number of epochs that W&B has
         self._broken = False
@@ -62,18 +66,19 @@ class WandbLogger:
             self._run.summary.update({key: result.get(key) for key in SUMMARY} | {"status": status})
             finish(self._run, {"completed": 0, "interrupted": _INTERRUPTED}.get(status, 1))
             if online and result and not self._broken:
-                write_json(self.folder / "wandb.json", self._record() | {"uploaded": True})
+                self._write_record(self._record() | {"uploaded": True})
 
     def _start(self, mode: str) -> None:
         settings = self.config.wandb
         values = self.config.dump(exclude={"wandb", "force"}, exclude_unset=True)
         presets = self.config.origin.presets
-        write_json(self.folder / "wandb.json", record := self._record() | {"uploaded": False})
-        # An offline run cannot be resumed. The new one gets the whole history, and replaces it.
-        for earlier in (
-            Path(self.config.output_dir).expanduser().glob(f"wandb/offline-*-{record['id']}")
-        ):
-            shutil.rmtree(earlier, ignore_errors=True)
+        self._write_record(record := self._record() | {"uploaded": False})
+        if not in_wandb_sweep():
+            settings = settings.model_copy(update=_sweep_destination(record, self.config))
+            # An offline run cannot be resumed. A new one gets the whole history, and replaces it.
+            root = Path(self.config.output_dir).expanduser()
+            for earlier in root.glob(f"wandb/offline-*-{glob.escape(record['id'])}"):
+                shutil.rmtree(earlier, ignore_errors=True)
         self._run = start(
             settings,
             mode,
@@ -87,8 +92,16 @@ class WandbLogger:
             ],
             config=values | {"run_id": self.folder.id},
         )
+        if in_wandb_sweep():
+            record["sweep"] = {"project": self._run.project, "entity": self._run.entity or None}
+        # A W&B Sweep chooses the id itself, and the id of a deleted run cannot be used again.
+        self._write_record(record | {"id": self._run.id})
         self._run.define_metric("*", step_metric=AXIS)
         self._sent = self._run.step if self._run.resumed else 0
+
+    def _write_record(self, record: dict[str, Any]) -> None:
+        if not self.as_copy:
+            write_json(self.folder / "wandb.json", record)
 
     def _record(self) -> dict[str, Any]:
         """Return the content of the folder's wandb.json, or a new record with a new W&B id.
@@ -109,6 +122,23 @@ class WandbLogger:
             if not self._broken:
                 log.warning("W&B failed (%s). The run is safe in its folder.", describe(error))
             self._broken = True
+
+
+def in_wandb_sweep() -> bool:
+    """Whether `wandb agent` started this process, as a trial of a W&B Sweep."""
+    return bool(os.environ.get("WANDB_SWEEP_ID"))
+
+
+def project_of(settings: Wandb) -> str:
+    """Return the W&B project. WANDB_PROJECT takes the place of the default, and of no other."""
+    from_environment = settings.project == DEFAULT_PROJECT and os.environ.get("WANDB_PROJECT")
+    return from_environment or settings.project
+
+
+def _sweep_destination(record: dict[str, Any], config: RunConfig) -> dict[str, Any]:
+    """The project and entity in which a W&B Sweep has put a run, unless the user names others."""
+    is_default = config.wandb.project == DEFAULT_PROJECT and config.wandb.entity is None
+    return dict(record.get("sweep", {})) if is_default else {}
 
 
 def is_uploaded(folder: RunFolder) -> bool:
@@ -149,7 +179,10 @@ def has_key() -> bool:
 
 
 def start(settings: Wandb, mode: str, output_dir: str, **run: Any) -> Any:
-    """Start a W&B run without console output. If going online fails, start it offline."""
+    """Start a W&B run without console output. If going online fails, start it offline.
+
+    If the run with this `id` was deleted in W&B, the new one has that id with a suffix.
+    """
     wandb = _client()
     options = wandb.Settings(
         silent=True,
@@ -163,7 +196,7 @@ def start(settings: Wandb, mode: str, output_dir: str, **run: Any) -> Any:
         wandb_internals.disable_system_metrics(options)
     try:
         return wandb.init(
-            project=settings.project,
+            project=project_of(settings),
             entity=settings.entity,
             dir=Path(output_dir).expanduser(),
             mode="online" if mode == "online" else "offline",
@@ -174,8 +207,15 @@ def start(settings: Wandb, mode: str, output_dir: str, **run: Any) -> Any:
     except Exception as error:
         if mode != "online":
             raise
-        log.warning("W&B goes offline (%s). `repro wandb upload` sends it later.", describe(error))
         wandb.teardown()
+        first_id, _, deletions = run["id"].partition("--again")
+        count = int(deletions) if deletions.isdigit() else 0
+        if "created and deleted" in str(error) and count < MOST_DELETIONS and not in_wandb_sweep():
+            log.info("Run %s was deleted in W&B, so it is sent as a new one.", run["id"])
+            return start(
+                settings, mode, output_dir, **run | {"id": f"{first_id}--again{count + 1}"}
+            )
+        log.warning("W&B goes offline (%s). `repro wandb upload` sends it later.", describe(error))
         return start(settings, "offline", output_dir, **run)
 
 
