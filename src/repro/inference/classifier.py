@@ -1,6 +1,8 @@
 """A finished run's network, usable without its training data."""
 
+import logging
 from collections.abc import Sequence
+from contextlib import suppress
 
 from torch import Tensor, nn
 
@@ -9,7 +11,10 @@ from repro.errors import UserError
 from repro.inference import tensor_files
 from repro.inference.build import build_network, build_preprocessing
 from repro.nn.network import Network
-from repro.runs.folder import RunFolder
+from repro.runs.folder import RunFolder, Unreadable
+from repro.runs.identity import own_code, own_sources
+
+log = logging.getLogger(__name__)
 
 
 class Classifier(nn.Module):
@@ -37,16 +42,60 @@ class Classifier(nn.Module):
 
     @classmethod
     def load(cls, folder: RunFolder) -> "Classifier":
-        """Load a finished run's network and preprocessing, on the CPU and in evaluation mode."""
+        """Load a finished run's network and preprocessing, on the CPU and in evaluation mode.
+
+        Warns if they may not compute what the run trained.
+        """
         config = RunConfig.parse(folder.config())
         if not folder.weights.exists():
             status = folder.result().get("status", "unfinished")
             cause = "they were deleted" if status == "completed" else f"it is {status}"
             raise UserError(f"Run {folder.id} has no weights: {cause}. Train it first.")
-        content = tensor_files.load(folder.weights)
+        try:
+            content = tensor_files.load(folder.weights)
+        except Unreadable as error:
+            raise Unreadable(f"{error} `repro train --from RUN` trains it again.") from error
+        _warn_of_edited_code(config, folder)
+        _warn_of_other_weights(folder, content["network"])
         shape, classes = content["input_shape"], content["classes"]
         network = build_network(config, shape, len(classes), initialise=False)
-        network.load_state_dict(content["network"])
         preprocessing = build_preprocessing(config, shape)
-        preprocessing.load_state_dict(content["preprocessing"])
+        try:
+            network.load_state_dict(content["network"])
+            preprocessing.load_state_dict(content["preprocessing"])
+        except RuntimeError as error:
+            raise UserError(
+                f"The weights of run {folder.id} do not fit its modules as they are now. Restore "
+                f"the code that trained it, or train it again. {' '.join(str(error).split())}"
+            ) from error
         return cls(preprocessing, network, shape, classes).eval()
+
+
+def _warn_of_edited_code(config: RunConfig, folder: RunFolder) -> None:
+    """Warn if the user's code for the network or the preprocessing is not what the run had."""
+    if not config.origin.sources:
+        return
+    sections = {"architecture", "preprocess"}
+    if then := folder.code_record().get("code"):
+        now = own_code(config, sections)
+    else:  # an older run knows only the files that define its targets
+        then, now = config.origin.sources, own_sources(config, sections)
+    if edited := [name for name in now if now[name] != then.get(name)]:
+        log.warning(
+            "The code of %s has changed since run %s was trained, so its outputs may be wrong. "
+            "Restore that code, or train the run again.",
+            ", ".join(edited),
+            folder.id,
+        )
+
+
+def _warn_of_other_weights(folder: RunFolder, weights: dict[str, Tensor]) -> None:
+    """Warn if the saved network is not the one that the run's result describes."""
+    with suppress(Unreadable):
+        result = folder.result()
+        if fault := result.get("saved_network_fault"):
+            log.warning("Run %s: %s", folder.id, fault)
+        if (expected := result.get("weights_sha256")) and expected != tensor_files.sha256(weights):
+            log.warning(
+                "%s is not the file that run %s was tested with.", folder.weights, folder.id
+            )

@@ -5,6 +5,7 @@ from typing import Any
 
 from repro.config.run import RunConfig
 from repro.launch.job_queue import Outcome
+from repro.runs import replacement
 from repro.runs.folder import RunFolder
 from repro.runs.store import Run, Store
 from repro.training.lifecycle import is_done
@@ -45,6 +46,9 @@ class Job:
         self.run = store.run(self.folder.id)
         if self.outcome and self.outcome.status == "failed":
             self.status = "failed"
+        elif self.run and replacement.is_pending(self.folder):  # its result is about to be replaced
+            has_begun = replacement.folder_in(self.folder).metrics.exists()
+            self.status = "interrupted" if has_begun else "not started"
         else:
             self.status = self.run.status if self.run else "not started"
 

@@ -11,13 +11,17 @@ from repro.compose.composer import Composer
 from repro.config.run import RunConfig
 from repro.launch.job import Job
 from repro.launch.launcher import Launcher
+from repro.runs import replacement
 from repro.runs.folder import FINISHED
-from repro.runs.identity import first_phase_id
+from repro.runs.identity import first_phase, own_code
+from repro.runs.provenance import warn_if_package_changed
 from repro.training.lifecycle import folder_of, keep_earlier_precision
 from repro.training.preparation import resolve_config
 from repro.training.protocols import phase_count
 
 log = logging.getLogger(__name__)
+
+MOST_NAMED = 5  # jobs in one warning
 
 
 @dataclass(frozen=True)
@@ -80,6 +84,7 @@ class Sweeper:
         trained = sum(job.status == "completed" for job in todo)  # they lack a probe or a score
         to_measure = f", {trained} to be measured" if trained else ""
         log.info("%d runs, %d to train%s.", len(by_run), len(todo) - trained, to_measure)
+        warn_if_package_changed(job.folder for job, *_ in by_run.values() if job.done)
 
         for wave in _waves(todo):
             if wave and not self.launcher.signal:
@@ -89,14 +94,16 @@ class Sweeper:
                 for job in same_run:
                     job.outcome = same_run[0].outcome
                     job.refresh()
-        return self._summary([job for job, *_ in by_run.values()])
+        distinct = [job for job, *_ in by_run.values()]
+        _warn_of_faults(distinct)
+        return self._summary(distinct)
 
     def _start_afresh(self, job: Job) -> None:
-        """Clear a forced job's run. If its worker did this, a requeued job would never resume."""
+        """Reset a forced job's run. If its worker did this, a requeued job would never resume."""
         job.config, self.forced = job.config.model_copy(update={"force": False}), True
         if (folder := job.folder).path.is_dir():
             with folder.locked():
-                folder.clear()
+                replacement.start_afresh(folder, job.config)
         job.folders = {p: f for p, f in job.folders.items() if f.id == folder.id or not f.result()}
         job.refresh()
 
@@ -114,6 +121,26 @@ class Sweeper:
         return Summary(counts, failures, self.launcher.signal, self.forced)
 
 
+def _warn_of_faults(jobs: list[Job]) -> None:
+    """Name the completed runs that should not be trusted like the others."""
+    faults: dict[str, list[str]] = {}
+    for job in jobs:
+        if not job.run or job.status != "completed":
+            continue
+        code = job.run.code and job.folder.code_record().get("code")
+        found = {
+            "the loss blew up but stayed finite": job.run.blew_up,
+            "the saved network is not the trained one": job.run.result.get("saved_network_fault"),
+            "your code was edited while the jobs ran": code and code != own_code(job.config),
+        }
+        for fault in filter(found.get, found):
+            faults.setdefault(fault, []).append(job.label)
+    for fault, labels in faults.items():
+        more = f"; and {len(labels) - MOST_NAMED} more" if len(labels) > MOST_NAMED else ""
+        named = "; ".join(labels[:MOST_NAMED]) + more
+        log.warning("In %d completed run(s) %s: %s.", len(labels), fault, named)
+
+
 def _waves(jobs: list[Job]) -> tuple[list[Job], list[Job]]:
     """Split jobs in two: a run whose first phase is another job waits, so that it can reuse it."""
     ids = {job.folder.id for job in jobs}
@@ -121,6 +148,6 @@ def _waves(jobs: list[Job]) -> tuple[list[Job], list[Job]]:
     second: list[Job] = []
     # Jobs that failed before go last, or they would stop the sweep early again.
     for job in sorted(jobs, key=lambda job: job.status == "failed"):
-        waits = phase_count(job.config) == 2 and first_phase_id(job.config) in ids
+        waits = phase_count(job.config) == 2 and folder_of(first_phase(job.config)).id in ids
         (second if waits else first).append(job)
     return first, second

@@ -33,7 +33,7 @@ def differing_keys(runs: Sequence[Run]) -> list[str]:
     chosen = []
     classes = [0] * len(runs)  # runs that the chosen keys cannot tell apart share a class
     for key in sorted(
-        keys, key=lambda k: (k == "seed", k != "experiment", k not in typed, "." in k)
+        keys, key=lambda k: (k == "seed", k == "code", k != "experiment", k not in typed, "." in k)
     ):
         values = [_hashable(run_settings.get(key)) for run_settings in settings]
         pairs = list(zip(classes, values, strict=True))
@@ -56,6 +56,11 @@ class Group:
         return Estimate.of([r[metric] for r in results if r.get(metric) is not None])
 
     @property
+    def blew_up(self) -> int:
+        """The number of runs whose loss exploded. They are completed, so the means include them."""
+        return sum(run.blew_up for run in self.runs)
+
+    @property
     def left_out(self) -> str:
         counts = Counter(run.status for run in self.runs if run.status != "completed")
         return ", ".join(f"{count} {status}" for status, count in sorted(counts.items()))
@@ -64,11 +69,16 @@ class Group:
 def group_over_seeds(runs: Iterable[tuple[Run, dict[str, Any]]]) -> list[Group]:
     """Group runs that differ only in their seed, with the lowest validation error first.
 
-    Each run comes with the settings that set it apart from the others.
+    Each run comes with the settings that set it apart from the others. Runs that were made by
+    different versions of the user's code never share a group.
     """
+    described = [(run, {k: v for k, v in values.items() if k != "seed"}) for run, values in runs]
+    settings = [(json.dumps(shared, sort_keys=True), run.code) for run, shared in described]
+    is_mixed = len(set(settings)) > len(dict(settings))
     groups: dict[str, Group] = {}
-    for run, values in runs:
-        shared = {key: value for key, value in values.items() if key != "seed"}
+    for run, shared in described:
+        if is_mixed:
+            shared["code"] = run.code
         groups.setdefault(json.dumps(shared, sort_keys=True), Group(shared, [])).runs.append(run)
 
     def rank(group: Group) -> float:
@@ -81,13 +91,18 @@ def group_over_seeds(runs: Iterable[tuple[Run, dict[str, Any]]]) -> list[Group]:
 def groups_text(groups: list[Group]) -> str:
     """Format the groups' mean errors and their intervals as a text table."""
     keys = list({key: None for group in groups for key in group.values})
+    header = [*keys, "valid", "95% interval", "test", "95% interval", "n", "left out"]
+    if marked := any(group.blew_up for group in groups):
+        header.append("blew up")
     rows = []
     for group in groups:
         valid, test = group.estimate("valid_error"), group.estimate("test_error")
         cells = [percent(valid.mean), range_text(valid.interval), percent(test.mean)]
         cells += [range_text(test.interval), str(max(valid.n, test.n)), group.left_out]
+        if marked:
+            cells.append(str(group.blew_up or ""))
         rows.append([*(group.values.get(key) for key in keys), *cells])
-    return columns([*keys, "valid", "95% interval", "test", "95% interval", "n", "left out"], rows)
+    return columns(header, rows)
 
 
 def _hashable(value: Any) -> Any:

@@ -52,7 +52,8 @@ def _entry(run: Run, common: dict[str, Any], store: Store) -> dict[str, Any]:
         "id": run.id,
         "name": run.name,
         "status": run.status,
-        "message": result.get("message"),
+        "blew_up": run.blew_up,
+        "message": result.get("message") or _faults(run),
         "advice": result.get("advice", []),
         "valid_error": result.get("valid_error"),
         "test_error": result.get("test_error"),
@@ -81,6 +82,12 @@ def _entry(run: Run, common: dict[str, Any], store: Store) -> dict[str, Any]:
     except UserError as error:
         store.skip(str(error))
     return entry
+
+
+def _faults(run: Run) -> str | None:
+    """Say what is wrong with a run although it has completed."""
+    blown = "Its training loss blew up, but stayed finite." if run.blew_up else None
+    return " ".join(filter(None, (blown, run.result.get("saved_network_fault")))) or None
 
 
 def _curves(rows: list[Row]) -> dict[str, Any]:

@@ -1,9 +1,13 @@
 """Owns one run's folder: its paths, its lock, and the files that can be read without torch."""
 
+import functools
 import json
+import os
 import shutil
+import zipfile
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -33,9 +37,9 @@ class Busy(UserError):
 
 
 class RunFolder:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, run_id: str | None = None) -> None:
         self.path = path
-        self.id = path.name
+        self.id = run_id or path.name
 
     def __truediv__(self, name: str) -> Path:
         return self.path / name
@@ -50,20 +54,43 @@ class RunFolder:
         return self / "checkpoint.pt", self / "checkpoint.previous.pt"
 
     @property
+    def checkpoint_history(self) -> Path:
+        """The history that the checkpoints share, which would otherwise grow inside each one."""
+        return self / "checkpoint.history.jsonl"
+
+    @property
+    def metrics(self) -> Path:
+        return self / "metrics.jsonl"
+
+    @property
     def log(self) -> Path:
         return self / "train.log"
 
     def probe(self, probe_id: str) -> Path:
         return self / "probes" / f"{probe_id}.json"
 
-    def create(self, config: RunConfig) -> None:
-        """Make the folder, unless it exists. It appears atomically, with its config in it."""
+    def has_damaged_weights(self, checksums: bool = True) -> bool:
+        """Whether weights.pt exists but is unusable. Without `checksums`, only its end is read."""
+        try:
+            stat = self.weights.stat()
+            version = stat.st_ino, stat.st_size, stat.st_mtime_ns
+            return _is_damaged_archive(self.weights.absolute(), version, checksums)
+        except OSError:  # a failed read is not damage
+            return False
+
+    def create(self, config: RunConfig, code: dict[str, str] | None = None) -> None:
+        """Make the folder, unless it exists.
+
+        It appears atomically, with its config and the hashes of the user's `code` in it.
+        """
         if self.path.is_dir():
             return
         draft = RunFolder(partial_name(self.path))
         try:
             draft.path.mkdir(parents=True)
             draft.write_config(config)
+            if code:
+                draft.write_code_record({"code": code})
             draft.path.rename(self.path)
         except OSError as error:
             if not self.path.is_dir():  # if it is there, another process made it first
@@ -102,11 +129,11 @@ class RunFolder:
         except OSError:  # someone else's folder, which we may only read
             return False
 
-    def clear(self) -> None:
-        """Delete everything that training wrote."""
+    def clear(self, keep: tuple[str, ...] = ()) -> None:
+        """Delete everything that training wrote, except the files and folders named in `keep`."""
         self.forget_result()  # first, so that a half-cleared run never looks finished
         for path in self.path.iterdir():
-            if path.name not in (".lock", "config.yaml"):
+            if path.name not in (".lock", "config.yaml", *keep):
                 shutil.rmtree(path) if path.is_dir() else path.unlink()
 
     def write_config(self, config: RunConfig) -> None:
@@ -121,6 +148,24 @@ class RunFolder:
             if "seed" not in values or not all(isinstance(values.get(s), dict) for s in sections):
                 raise ValueError("it is incomplete")
             return {key: value for key, value in values.items() if key != "format"}
+
+    def write_code_record(self, record: dict[str, Any]) -> None:
+        write_json(self / "code.json", record)
+
+    def code_record(self) -> dict[str, Any]:
+        """Read which code made the run. The dict is empty if that was never recorded.
+
+        `code` has the hashes of the user's modules, and `starts` the state of the package each time
+        that the run started or resumed. A result has a copy, which serves if the file is lost.
+        """
+        for read in (lambda: self.read_json("code.json"), lambda: self.result().get("provenance")):
+            with suppress(Unreadable):
+                match read():
+                    case {"code": dict(code), **others}:
+                        starts = others.get("starts")
+                        starts = starts if isinstance(starts, list) else []
+                        return {"code": code, "starts": [s for s in starts if isinstance(s, dict)]}
+        return {}
 
     def write_result(self, result: dict[str, Any]) -> None:
         write_json(self / "result.json", {"format": FORMAT, "id": self.id} | result)
@@ -153,18 +198,23 @@ class RunFolder:
             return result
 
     def write_rows(self, rows: list[Row]) -> None:
-        lines = [json.dumps(row, allow_nan=False) + "\n" for row in rows]
-        write_file(self / "metrics.jsonl", "".join(lines))
+        write_file(self.metrics, as_lines(rows))
 
     def rows(self) -> list[Row]:
         """Read the history, which has a row of metrics for each epoch."""
-        if not (self / "metrics.jsonl").exists():
+        if not self.metrics.exists():
             return []
-        with self._reading("metrics.jsonl") as text:
+        with self._reading(self.metrics.name) as text:
+            whole, _, last = text.rpartition("\n")
+            if last.startswith("{") and not last.rstrip().endswith("}") and not self._is_finished():
+                text = whole  # the last row is still being appended, or a kill has cut it short
             rows: list[Row] = _strict_json(f"[{','.join(filter(None, text.splitlines()))}]")
             if not all({"phase", "epoch"} <= row.keys() for row in rows):
                 raise ValueError("a row lacks its phase or epoch")
             return rows
+
+    def _is_finished(self) -> bool:
+        return self.result().get("status") in FINISHED
 
     def read_json(self, name: str) -> Any:
         """Read one of the run's JSON files, or return None if it does not exist."""
@@ -189,6 +239,33 @@ class RunFolder:
                 f"{FORMAT}. Upgrade maxout-repro to open it."
             )
         return values
+
+
+def as_lines(rows: list[Row]) -> bytes:
+    """Encode rows of a history as JSON Lines."""
+    return "".join(json.dumps(row, allow_nan=False) + "\n" for row in rows).encode()
+
+
+def append(path: Path, content: bytes, sync: bool = False) -> None:
+    """Add to the end of a file. With `sync`, wait until the content is on the disk."""
+    try:
+        with path.open("ab") as file:
+            file.write(content)
+            if sync:
+                file.flush()
+                os.fsync(file.fileno())
+    except OSError as error:
+        raise unwritable(path, error) from error
+
+
+@functools.lru_cache(maxsize=4096)  # a sweep asks several times about each run
+def _is_damaged_archive(path: Path, version: tuple[int, ...], checksums: bool) -> bool:
+    """Whether a zip archive is damaged. `version` only keeps a rewritten file out of the cache."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return checksums and archive.testzip() is not None
+    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError):
+        return True
 
 
 def _strict_json(text: str) -> Any:

@@ -9,10 +9,11 @@ from typing import Any
 
 from repro.config.run import Protocol, RunConfig
 from repro.config.schema import Target, flatten, normalise
+from repro.runs.own_code import LIBRARIES, file_digest, module_digests
 from repro.targets import resolve
 
 NUMERICS = 1  # raise this when a fix changes results, so that old runs are not taken for new
-_LIBRARIES = ("repro.", "torch.", "torchvision.")
+_LIBRARIES = tuple(f"{name}." for name in LIBRARIES)
 
 # Every setting decides a run's result except these. The data counts by its content, which
 # `origin.data` identifies, and not by the keys under `dataset` that say where to find it.
@@ -63,11 +64,6 @@ def run_id(config: RunConfig) -> str:
     return digest(recipe(config))
 
 
-def first_phase_id(config: RunConfig) -> str:
-    """Return the id of the `holdout` run that is identical to this run's first phase."""
-    return run_id(first_phase(config))
-
-
 def first_phase(config: RunConfig) -> RunConfig:
     if config.protocol.kind == "full":
         return config
@@ -79,7 +75,9 @@ def target_id(key: str, target: Target) -> str:
     """Return the id of a probe's or toy problem's result. An error message names `key`."""
     spec = target.dump()
     name = re.split(r"[.:]", target.target)[-1].lower()
-    return f"{name}-{digest([NUMERICS, spec, _sources({key: spec})])}"
+    sources = _sources({key: spec})
+    others = not_in_sources(module_digests(_own_targets({key: spec}).values()), sources)
+    return f"{name}-{digest([NUMERICS, spec, sources | others])}"
 
 
 def digest(value: Any) -> str:
@@ -91,20 +89,40 @@ def seed_for(seed: int, *purpose: str | int) -> int:
     return int(digest([seed, *purpose]), 16)
 
 
-def own_sources(config: RunConfig) -> dict[str, str]:
-    """Hash the source file of each `_target_` that is not from this package or PyTorch."""
-    return _sources(config.dump(exclude={"origin", "probes"}))
+def own_sources(config: RunConfig, only: set[str] | None = None) -> dict[str, str]:
+    """Hash the file that defines each `_target_` that is not from this package or PyTorch.
+
+    With `only`, just those sections of the config count.
+    """
+    return _sources(config.dump(include=only, exclude={"origin", "probes"}))
+
+
+def own_code(config: RunConfig, only: set[str] | None = None) -> dict[str, str]:
+    """Hash every module of the user's that the run's `_target_`s name or import, by its name.
+
+    With `only`, just those sections of the config count.
+    """
+    values = config.dump(include=only, exclude={"origin", "probes"})
+    return module_digests(_own_targets(values).values())
+
+
+def not_in_sources(code: dict[str, str], sources: dict[str, str]) -> dict[str, str]:
+    """Return those modules of `own_code` whose files `own_sources` has not hashed."""
+    return {name: value for name, value in code.items() if value not in sources.values()}
+
+
+def _own_targets(values: dict[str, Any]) -> dict[str, str]:
+    return {
+        key.removesuffix("._target_"): str(target)
+        for key, target in flatten(values).items()
+        if key.endswith("._target_") and not str(target).startswith(_LIBRARIES)
+    }
 
 
 def _sources(values: dict[str, Any]) -> dict[str, str]:
     sources = {}
-    for key, target in flatten(values).items():
-        if key.endswith("._target_") and not str(target).startswith(_LIBRARIES):
-            found = inspect.unwrap(resolve(key.removesuffix("._target_"), str(target)))
-            if path := getattr(inspect.getmodule(found), "__file__", None):
-                sources[target] = digest([line.hex() for line in _lines(Path(path))])
+    for key, target in _own_targets(values).items():
+        found = inspect.unwrap(resolve(key, target))
+        if path := getattr(inspect.getmodule(found), "__file__", None):
+            sources[target] = file_digest(Path(path).read_bytes())
     return sources
-
-
-def _lines(path: Path) -> list[bytes]:
-    return path.read_bytes().splitlines()  # so that line endings do not count

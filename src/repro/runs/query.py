@@ -18,9 +18,8 @@ def fields(run: Run) -> dict[str, Any]:
     """Return every value of a run that can be filtered, sorted or listed."""
     result = {key: run.result.get(key) for key in ("valid_error", "test_error", "parameters")}
     provenance = {key: run.result.get("provenance", {}).get(key) for key in ("seconds", "ended")}
-    return (
-        run.settings | result | provenance | {"id": run.id, "name": run.name, "status": run.status}
-    )
+    own = {"id": run.id, "name": run.name, "status": run.status, "blew_up": run.blew_up}
+    return run.settings | result | provenance | own
 
 
 def select(store: Store, filters: Sequence[str]) -> list[Run]:

@@ -7,11 +7,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
-from repro.config.run import run_name
+from repro.config.run import RunConfig, run_name
 from repro.config.schema import Section, flatten
 from repro.errors import UserError
+from repro.runs.blow_up import history_blew_up
 from repro.runs.folder import RunFolder
-from repro.runs.identity import decides_result
+from repro.runs.identity import decides_result, digest, not_in_sources, own_code, run_id
 
 log = logging.getLogger(__name__)
 
@@ -43,11 +44,27 @@ class Run:
         return list(self.config["origin"].get("overrides", []))
 
     @cached_property
+    def blew_up(self) -> bool:
+        """Whether the run completed although its loss exploded."""
+        if self.status != "completed":
+            return False
+        stored = self.result.get("blew_up")
+        return history_blew_up(self.folder) if stored is None else bool(stored)
+
+    @cached_property
+    def code(self) -> str | None:
+        """A hash of the user's own code that made the run, or None if it used none."""
+        if not (sources := self.config["origin"].get("sources")):
+            return None
+        return digest([sources, not_in_sources(self.folder.code_record().get("code", {}), sources)])
+
+    @cached_property
     def settings(self) -> dict[str, Any]:
         """Every value by its dotted key, and every chosen option by its group's name."""
         origin = self.config["origin"]
         values = {key: value for key, value in self.config.items() if key != "origin"}
-        return origin.get("presets", {}) | {"data": origin.get("data")} | flatten(values)
+        inputs = {"data": origin.get("data")} | ({"code": self.code} if self.code else {})
+        return origin.get("presets", {}) | inputs | flatten(values)
 
     @cached_property
     def deciding_settings(self) -> dict[str, Any]:
@@ -67,6 +84,20 @@ class Store:
 
     def folder(self, run_id: str) -> RunFolder:
         return RunFolder(self.root / "runs" / run_id)
+
+    def folder_for(self, config: RunConfig) -> RunFolder:
+        """Return the folder of a resolved config's run, for the user's code as it is now.
+
+        The usual id covers only the files that define the `_target_`s. If its folder was made with
+        another version of any other module of the user's, the run gets an id that covers them all.
+        """
+        usual = self.folder(run_id(config))
+        if not config.origin.sources:
+            return usual
+        code = own_code(config)
+        exact = self.folder(digest([usual.id, code]))
+        is_taken = (usual.code_record().get("code") or code) != code
+        return exact if is_taken or exact.path.is_dir() else usual
 
     def ids(self) -> list[str]:
         folders = (self.root / "runs").glob("[!.]*/")

@@ -78,4 +78,13 @@ def _build_lr_schedule(
 
     # Only the first phase's losses count, because a second may train on the validation examples.
     phase, key = ("full", "train/loss") if protocol.kind == "full" else ("holdout", "valid/loss")
-    return lambda *position: schedule(*position, [r[key] for r in history if r["phase"] == phase])
+    losses: list[float] = []
+    rows_read = 0
+
+    def with_losses(initial: float, epoch: int, update: int) -> float:
+        nonlocal rows_read
+        losses.extend(row[key] for row in history[rows_read:] if row["phase"] == phase)
+        rows_read = len(history)
+        return schedule(initial, epoch, update, losses.copy())
+
+    return with_losses

@@ -1,12 +1,15 @@
 """Saves checkpoints during training, and finds the one from which a run resumes."""
 
+import json
 import logging
 import time
+import zlib
+from contextlib import suppress
 from typing import Any
 
-from repro.files import replace_file
+from repro.files import replace_file, write_file
 from repro.inference import tensor_files
-from repro.runs.folder import RunFolder, Unreadable
+from repro.runs.folder import Row, RunFolder, Unreadable, append, as_lines
 from repro.signals import Interrupted, StopRequest
 from repro.training.diagnostics.watchers import Watchers
 from repro.training.loop import Trainer
@@ -23,6 +26,8 @@ class Checkpointer:
     def __init__(self, folder: RunFolder, stop: StopRequest, watchers: Watchers) -> None:
         self.folder, self.stop, self.watchers = folder, stop, watchers
         self._saved_at = time.perf_counter()
+        # How much of the history is on the disk, and the checksum of those bytes.
+        self._rows = self._bytes = self._crc32 = 0
 
     def batch(self, trainer: Trainer) -> None:
         """Save every `trainer.checkpoint_seconds`. If a stop was requested, save and stop."""
@@ -50,11 +55,25 @@ class Checkpointer:
         self.watchers.load_state_dict(saved.get("probes", {}))
 
     def _save(self, trainer: Trainer) -> None:
+        """Write a checkpoint, and add the new rows of the history to both of its files.
+
+        The checkpoint holds only those rows, and the length and checksum of what came before them.
+        """
         newest, previous = self.folder.checkpoints
         content = trainer.state_dict() | {"probes": self.watchers.state_dict()}
+        new_rows = content.pop("rows")[self._rows :]
+        content["history"] = {"size": self._bytes, "crc32": self._crc32, "new_rows": new_rows}
         tensor_files.save(newest, content, backup=previous)
         self._saved_at = time.perf_counter()
-        self.folder.write_rows(trainer.history)
+        lines = as_lines(new_rows)
+        if not self._rows:  # the files may have rows from after the point at which training resumed
+            write_file(self.folder.checkpoint_history, lines)
+            write_file(self.folder.metrics, lines)
+        elif lines:
+            append(self.folder.checkpoint_history, lines, sync=True)
+            append(self.folder.metrics, lines)
+        self._rows, self._bytes = self._rows + len(new_rows), self._bytes + len(lines)
+        self._crc32 = zlib.crc32(lines, self._crc32)
 
     def _unsaved_seconds(self) -> float:
         return time.perf_counter() - self._saved_at
@@ -65,9 +84,23 @@ def latest(folder: RunFolder) -> dict[str, Any] | None:
     for path in folder.checkpoints:
         if path.exists():
             try:
-                return tensor_files.load(path)
+                saved = tensor_files.load(path)
+                if "rows" not in saved:  # an older checkpoint holds its own history
+                    saved["rows"] = _history(folder, **saved["history"])
+                return saved
             except Unreadable as error:
                 log.warning("%s Training goes back to an earlier point.", error)
                 # Otherwise the next save would make it the backup, in place of the good one.
                 replace_file(path, path.with_suffix(".damaged"))
     return None
+
+
+def _history(folder: RunFolder, size: int, crc32: int, new_rows: list[Row]) -> list[Row]:
+    """Put a checkpoint's history together. Its earlier rows come from whichever file is intact."""
+    if not size:
+        return new_rows
+    for path in (folder.checkpoint_history, folder.metrics):
+        with suppress(FileNotFoundError):
+            if zlib.crc32(lines := path.read_bytes()[:size]) == crc32:
+                return [json.loads(line) for line in lines.splitlines()] + new_rows
+    raise Unreadable(f"{folder.checkpoint_history} is damaged, or lacks a checkpoint's epochs.")

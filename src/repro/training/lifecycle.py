@@ -13,13 +13,14 @@ from repro.config.run import RunConfig, run_name
 from repro.errors import UserError, describe
 from repro.inference import tensor_files
 from repro.inference.classifier import Classifier
+from repro.runs import blow_up, replacement
 from repro.runs.folder import FINISHED, NewerFormat, RunFolder, Unreadable
-from repro.runs.identity import first_phase_id, run_id
-from repro.runs.provenance import software
+from repro.runs.identity import first_phase, own_code
+from repro.runs.provenance import record_start, software, warn_if_package_changed
 from repro.runs.store import Store
 from repro.signals import stop_requests
-from repro.tracking.wandb_logger import WandbLogger
-from repro.training import checkpoint, hardware
+from repro.tracking.wandb_logger import WandbLogger, in_wandb_sweep
+from repro.training import checkpoint, hardware, saved_network
 from repro.training.diagnostics.advice import advise
 from repro.training.diagnostics.probing import missing_probes, take_probes
 from repro.training.diagnostics.watchers import Watchers
@@ -36,7 +37,7 @@ ADVICE_EXAMPLES = 16
 
 
 def folder_of(config: RunConfig) -> RunFolder:
-    return Store(config.output_dir).folder(run_id(config))
+    return Store(config.output_dir).folder_for(config)
 
 
 def keep_earlier_precision(config: RunConfig) -> RunConfig:
@@ -61,8 +62,12 @@ def is_done(config: RunConfig, folder: RunFolder) -> bool:
     result = _result_or_nothing(folder)
     if config.force or result.get("status") not in FINISHED or not _has_config(folder):
         return False
+    if replacement.is_pending(folder):
+        return False
     if result["status"] == "diverged":
         return True
+    if folder.has_damaged_weights():
+        return False
     return not _lacks_score(config, result) and not missing_probes(config, folder)
 
 
@@ -79,8 +84,11 @@ def train(config: RunConfig, wait: bool = False, bar: bool = True) -> dict[str, 
     folder = folder_of(config)
     if is_done(config, folder):
         log.info("This run is already finished. Set force=true to train it again.")
+        warn_if_package_changed([folder])
+        _warn_of_faults(folder)
+        _report_to_wandb_sweep(config, folder)
         return folder.result()
-    folder.create(config)
+    folder.create(config, own_code(config))
     device = hardware.choose_device(config.trainer.device)
     with folder.locked(wait), hardware.configured(config.trainer, device):
         if not _has_config(folder):  # the same run id means the same config
@@ -88,28 +96,116 @@ def train(config: RunConfig, wait: bool = False, bar: bool = True) -> dict[str, 
         if is_done(config, folder):  # the process that we waited for has finished it
             return folder.result()
         if config.force:
-            folder.clear()
+            replacement.start_afresh(folder, config)
         with _logging_to(folder):
-            result = _result_or_nothing(folder)
-            if result.get("status") != "completed":
-                _attempt(config, folder, bar)
-            elif not folder.weights.exists():
-                log.info("The run's weights were deleted, so it is trained again.")
-                _attempt(config, folder, bar)
-            elif _lacks_score(config, result):
-                log.info("Scoring the finished run on the test set.")
-                folder.write_result(result | {"test_error": score(config, folder)})
-                with WandbLogger(config, folder) as wandb_logger:
-                    wandb_logger.log(folder.rows())
-            if folder.result()["status"] == "completed":
-                take_probes(config, folder, bar)
-        return folder.result()
+            return _complete(config, folder, bar)
 
 
-def _attempt(config: RunConfig, folder: RunFolder, bar: bool) -> None:
-    """Start or resume training, and write the result: completed, diverged or failed."""
+def _complete(config: RunConfig, folder: RunFolder, bar: bool) -> dict[str, Any]:
+    """Do whatever a locked run still lacks: training, its test error, or probes."""
+    result, failed_probes = _result_or_nothing(folder), dict[str, Exception]()
+    is_completed = result.get("status") == "completed"
+    if is_completed and not replacement.is_pending(folder):
+        _replace_unusable_weights(config, folder, result)
+    if replacement.is_pending(folder):
+        if (new := _train_again(config, folder, bar, failed_probes))["status"] == "failed":
+            return new
+    elif not is_completed:
+        _attempt(config, folder, bar, failed_probes)
+    else:
+        warn_if_package_changed([folder])
+        if not _lacks_score(config, result):
+            _report_to_wandb_sweep(config, folder)
+    if (result := folder.result())["status"] == "completed":
+        if _lacks_score(config, result):
+            log.info("Scoring the finished run on the test set.")
+            test_error = score(config, folder, Classifier.load(folder))
+            folder.write_result(result | {"test_error": test_error})
+            with WandbLogger(config, folder) as wandb_logger:
+                wandb_logger.log(folder.rows())
+        _warn_of_faults(folder)
+        take_probes(config, folder, bar, failed_probes)
+    return folder.result()
+
+
+def _replace_unusable_weights(config: RunConfig, folder: RunFolder, result: dict[str, Any]) -> None:
+    """Begin to train a completed run again if its weights cannot serve for what it lacks."""
+    if not folder.weights.exists():
+        log.info("The run's weights were deleted, so it is trained again.")
+    elif folder.has_damaged_weights():
+        log.warning("%s is damaged, so the run is trained again.", folder.weights)
+    elif result.get("saved_network_fault") and _lacks_score(config, result):
+        log.info("The saved network is not the trained one, so the run is trained again.")
+    else:
+        return
+    replacement.begin(folder, config)
+
+
+def _train_again(
+    config: RunConfig, folder: RunFolder, bar: bool, failed_probes: dict[str, Exception]
+) -> dict[str, Any]:
+    """Train a finished run's replacement, put it in place if it finishes, and return its result."""
+    new, old = replacement.folder_in(folder), _result_or_nothing(folder)
+    forced = replacement.is_forced(folder)
+    if _result_or_nothing(new).get("status") not in FINISHED:
+        log.info("The earlier result stays until there is a new one, which is made in %s", new.path)
+        if not forced and old.get("test_error") is not None:  # which must not be lost
+            config = config.replace("trainer", score_test=True)
+        _attempt(config, new, bar, failed_probes)
+    result = new.result()
+    if result["status"] == "diverged" and not forced:
+        replacement.discard(folder)
+        raise UserError(
+            f"Run {folder.id} diverged when it was trained again, so it keeps its earlier result. "
+            "Train it on the machine that made it, or set force=true to replace the result."
+        )
+    if result["status"] != "failed":
+        same = result["weights_sha256"] == old.get("weights_sha256")
+        if old and not same and not forced:
+            log.warning(
+                "Training again gave other weights, as can happen on another machine or with "
+                "another number of threads. The result is now that of the new weights, and any "
+                "probes of the old ones are in probes.earlier/."
+            )
+        replacement.promote(folder, same_weights=same)
+    return result
+
+
+def _warn_of_faults(folder: RunFolder) -> None:
+    """Warn of what is wrong with a run although it has completed."""
+    result = folder.result()
+    if fault := result.get("saved_network_fault"):
+        log.warning("%s", fault)
+    if result["status"] == "completed" and blow_up.history_blew_up(folder):
+        log.warning(
+            "The training loss of run %s blew up to %.3g. It stayed finite, so the run counts as "
+            "completed. The learning rate is probably too high.",
+            folder.id,
+            blow_up.peak_loss(folder.rows()),
+        )
+
+
+def _report_to_wandb_sweep(config: RunConfig, folder: RunFolder) -> None:
+    """Send a finished run to the W&B Sweep that asked for it, which waits for its metric."""
+    if in_wandb_sweep():
+        with WandbLogger(config, folder, as_copy=True) as wandb_logger:
+            wandb_logger.log(folder.rows())
+
+
+def _attempt(
+    config: RunConfig, folder: RunFolder, bar: bool, failed_probes: dict[str, Exception]
+) -> None:
+    """Start or resume training, and write the result: completed, diverged or failed.
+
+    Probes that fail on the way are added to `failed_probes`.
+    """
     folder.forget_result()
     folder.write_config(config)
+    if any(path.exists() for path in folder.checkpoints):
+        warn_if_package_changed([folder])
+    else:  # nothing is left of any earlier start
+        folder.write_code_record({"code": own_code(config)})
+    record_start(folder, own_code(config))
     trainer = None
     with WandbLogger(config, folder) as wandb_logger:
         try:
@@ -133,7 +229,7 @@ def _attempt(config: RunConfig, folder: RunFolder, bar: bool) -> None:
                     checkpointer.restore(trainer, saved)
                     state = trainer.state
                     log.info("Resuming in epoch %d of phase %s.", state.epoch + 1, state.phase)
-                elif _reuse_holdout_run(trainer):
+                elif _reuse_holdout_run(trainer, folder):
                     watchers.load_state_dict({})  # they have missed the first phase
                 folder.write_rows(trainer.history)
                 wandb_logger.log(trainer.history)
@@ -144,33 +240,34 @@ def _attempt(config: RunConfig, folder: RunFolder, bar: bool) -> None:
                     ending = _finish_diverged(trainer, folder)
                 else:
                     ending = _finish_completed(trainer, folder, watchers)
+                    failed_probes |= watchers.failures
         except NewerFormat:
             raise
         except Exception as error:
             log.debug("The run failed", exc_info=True)  # only train.log gets the traceback
             ending = {"status": "failed", "message": describe(error)}
         try:
-            folder.write_result(_result(config, trainer) | ending)
+            folder.write_result(_result(config, folder, trainer) | ending)
         except UserError as error:  # the disk is full, so report the first write that failed
             raise UserError(ending.get("message") or str(error)) from error
         if ending["status"] in FINISHED:
-            for path in folder.checkpoints:
+            for path in (*folder.checkpoints, folder.checkpoint_history):
                 path.unlink(missing_ok=True)
 
 
-def _reuse_holdout_run(trainer: Trainer) -> bool:
+def _reuse_holdout_run(trainer: Trainer, folder: RunFolder) -> bool:
     """Skip the first phase if a finished holdout run has trained it. Return whether one has."""
     config = trainer.config
     if phase_count(config) == 1 or config.force:
         return False
-    holdout = Store(config.output_dir).folder(first_phase_id(config))
+    holdout = folder_of(first_phase(config))
     try:
         result = holdout.result()
-        if result.get("status") != "completed":
+        if result.get("status") != "completed" or replacement.is_pending(holdout):
             return False
         weights = None
         if needs_first_weights(config, result["phases"][0]):
-            if not holdout.weights.exists():
+            if not holdout.weights.exists() or result.get("saved_network_fault"):
                 return False
             weights = tensor_files.load(holdout.weights)["network"]
         history = holdout.rows()
@@ -178,6 +275,8 @@ def _reuse_holdout_run(trainer: Trainer) -> bool:
         return False
     trainer.skip_first_phase(weights, history, result["phases"], result["provenance"]["seconds"])
     log.info("Taking the first phase from run %s, which has already trained it.", holdout.id)
+    warn_if_package_changed([holdout])
+    record_start(folder, own_code(config), earlier=holdout)
     return True
 
 
@@ -204,15 +303,28 @@ def _announce(trainer: Trainer, folder: RunFolder) -> None:
 def _finish_completed(trainer: Trainer, folder: RunFolder, watchers: Watchers) -> dict[str, Any]:
     """Save and score the trained network, and return those fields of the result."""
     config, data = trainer.config, trainer.data
-    Classifier(data.preprocessing, trainer.network, data.shape, data.classes).save(folder)
+    folder.write_rows(trainer.history)  # the rows that were only appended may not be on the disk
+    trained = Classifier(data.preprocessing, trainer.network, data.shape, data.classes).eval()
+    trained.save(folder)
+    weights_sha256 = tensor_files.sha256(tensor_files.weights_of(trainer.network))
+    saved = Classifier.load(folder).to(data.device)
+    fault = saved_network.mismatch(trained.to(data.device), saved, data)
+    tested = trained if fault else saved
     watchers.write(folder)
     x, _ = data.examples[data.train[:ADVICE_EXAMPLES]]
+    try:
+        advice = advise(config, trainer.history, x, len(data.classes))
+    except Exception as error:  # advice is not worth a trained run
+        log.debug("The advice failed", exc_info=True)
+        log.warning("There is no advice for this run (%s).", describe(error))
+        advice = []
     return {
         "status": "completed",
-        "test_error": score(config, folder) if config.trainer.score_test else None,
-        "weights_sha256": tensor_files.sha256(tensor_files.weights_of(trainer.network)),
-        "advice": advise(config, trainer.history, x, len(data.classes)),
-    }
+        "test_error": score(config, folder, tested) if config.trainer.score_test else None,
+        "weights_sha256": weights_sha256,
+        "advice": advice,
+        "blew_up": blow_up.peak_loss(trainer.history) is not None,
+    } | ({"saved_network_fault": fault} if fault else {})
 
 
 def _finish_diverged(trainer: Trainer, folder: RunFolder) -> dict[str, Any]:
@@ -227,7 +339,7 @@ def _finish_diverged(trainer: Trainer, folder: RunFolder) -> dict[str, Any]:
     return {"status": "diverged", "message": message}
 
 
-def _result(config: RunConfig, trainer: Trainer | None) -> dict[str, Any]:
+def _result(config: RunConfig, folder: RunFolder, trainer: Trainer | None) -> dict[str, Any]:
     """The fields that every result has, however the run ended."""
     device = hardware.choose_device(config.trainer.device)
     outcomes = trainer.outcomes if trainer else []
@@ -239,6 +351,7 @@ def _result(config: RunConfig, trainer: Trainer | None) -> dict[str, Any]:
         "weights_sha256": None,
         "phases": outcomes,
         "provenance": software()
+        | folder.code_record()
         | {
             "device": str(device),
             "hardware": hardware.device_name(device),

@@ -14,9 +14,12 @@ from repro.data.split import at_most, hold_out
 from repro.errors import DataMissing
 from repro.inference.build import build_network, build_preprocessing
 from repro.nn.network import Layer, Network
-from repro.runs.identity import digest, own_sources, recipe
+from repro.runs.identity import digest, own_code, own_sources, recipe
+from repro.runs.provenance import package_state
 from repro.training import build
 from repro.training.hardware import choose_device, choose_precision
+
+SAMPLE_SIZE = 64
 
 # The digests of the data and network settings checked so far, which a sweep's jobs mostly share.
 _checked: set[str] = set()
@@ -34,6 +37,7 @@ class TrainingData:
     shape: tuple[int, ...]
     classes: list[str]
     ordered: bool = False  # whether the examples are in the order in which they were published
+    raw_sample: Tensor | None = None  # the pixels of the first few of `train`
 
 
 def load_images(config: RunConfig) -> Images:
@@ -49,6 +53,9 @@ def resolve_config(config: RunConfig, dry_run: bool = False) -> RunConfig:
     device, spec = choose_device(config.trainer.device), config.dataset.spec()
     config = config.replace("trainer", precision=choose_precision(config.trainer.precision, device))
     config = config.replace("origin", sources=own_sources(config))
+    # These remember their first answer, so an edit while the data loads is not taken for what runs.
+    package_state()
+    own_code(config)
     try:
         dataset = load(spec, config.data_dir, download=False if dry_run else None)
     except DataMissing:
@@ -83,6 +90,8 @@ def prepare_data(config: RunConfig) -> TrainingData:
     steps = build_preprocessing(config, images.shape)
     parts = recipe(config)
     inputs = [parts.get(part) for part in ("numerics", "data", "sources", "preprocess")]
+    if code := own_code(config, only={"preprocess"}):
+        inputs.append(code)
     key = f"prepared-{digest([*inputs, digest(used.tolist())])}"
     return TrainingData(
         device=device,
@@ -93,6 +102,7 @@ def prepare_data(config: RunConfig) -> TrainingData:
         shape=images.shape,
         classes=images.classes,
         ordered=images.ordered,
+        raw_sample=torch.from_numpy(x[train[:SAMPLE_SIZE]]),
     )
 
 

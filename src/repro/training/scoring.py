@@ -19,13 +19,13 @@ MISTAKES_SHOWN = 12
 
 
 @torch.no_grad()
-def score(config: RunConfig, folder: RunFolder) -> float:
-    """Return the test error of the saved weights, computed in fp32 as `repro predict` does.
+def score(config: RunConfig, folder: RunFolder, classifier: Classifier) -> float:
+    """Return a classifier's test error, computed in fp32 as `repro predict` does.
 
     Also writes the predictions, the confusion matrix and the most confident mistakes to the folder.
     """
     device, images = choose_device(config.trainer.device), load_images(config)
-    classifier = Classifier.load(folder).to(device)
+    classifier = classifier.to(device)
     indices = at_most(np.arange(len(images.y_test)), config.trainer.max_examples)
     batches = torch.from_numpy(images.x_test[indices]).split(EVALUATION_BATCH)
     probabilities = torch.cat([classifier(batch.to(device)).softmax(1) for batch in batches])

@@ -10,6 +10,8 @@ A filter is the start of an id, or a test of any setting, chosen option or resul
 import argparse
 import gc
 import json
+import logging
+from collections.abc import Sequence
 
 from repro.cli.arguments import take_store
 from repro.launch.listing import (
@@ -25,6 +27,8 @@ from repro.report.formats import to_csv
 from repro.runs.cleanup import delete_weights
 from repro.runs.query import select, sort
 from repro.text import columns, percent
+
+log = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -56,6 +60,9 @@ def run(args: argparse.Namespace) -> int:
     gc.set_threshold(100_000)  # configs are many small objects, and none of them is garbage
     store, filters = take_store(args.filters)
     runs = sort(select(store, filters), args.sort or "name", args.reverse)
+    for folder in (run.folder for run in runs):
+        if folder.has_damaged_weights(checksums=False):
+            log.warning("%s is damaged. `repro train --from RUN` trains it again.", folder.weights)
     if not runs and args.format == "text":
         print(f"No {'such ' if filters else ''}runs in {store.root / 'runs'}.")
     elif args.delete_checkpoints:
@@ -68,12 +75,23 @@ def run(args: argparse.Namespace) -> int:
     elif args.group and args.format == "text":
         print(groups_text(seed_groups(runs)))
     elif args.group:
-        _print(group_listing(seed_groups(runs)), args.format)
+        groups = seed_groups(runs)
+        _print(_marked(group_listing(groups), [group.blew_up for group in groups]), args.format)
     elif args.diff:
-        _print(difference_listing(runs), args.format)
+        listing, marks = difference_listing(runs), [run.blew_up for run in runs]
+        rows = [*listing.rows, ["blew_up", *marks]] if any(marks) else listing.rows
+        _print(Listing(listing.header, rows), args.format)
     else:
-        _print(run_listing(runs, args.sort), args.format)
+        _print(_marked(run_listing(runs, args.sort), [run.blew_up for run in runs]), args.format)
     return 0
+
+
+def _marked(listing: Listing, blew_up: Sequence[int]) -> Listing:
+    """Add the column `blew_up`, if the loss of any run did."""
+    if not any(blew_up) or "blew_up" in listing.header:
+        return listing
+    rows = [[*row, mark] for row, mark in zip(listing.rows, blew_up, strict=True)]
+    return Listing([*listing.header, "blew_up"], rows)
 
 
 def _print(listing: Listing, output_format: str) -> None:

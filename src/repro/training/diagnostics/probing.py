@@ -43,15 +43,20 @@ def missing_probes(config: RunConfig, folder: RunFolder) -> list[str]:
     return [name for name in ids if not Measurement.is_sound(folder.probe(ids[name]))]
 
 
-def take_probes(config: RunConfig, folder: RunFolder, bar: bool) -> None:
-    """Run every missing probe. Raises UserError afterwards if any of them failed."""
+def take_probes(
+    config: RunConfig, folder: RunFolder, bar: bool, failed: dict[str, Exception]
+) -> None:
+    """Run every missing probe. Raises UserError afterwards if any of them failed.
+
+    Those in `failed` have just failed during training, and are not tried again.
+    """
     if not (names := missing_probes(config, folder)):
         return
     data = prepare_data(config)
-    watchers = Watchers(config, names)
+    watchers = Watchers(config, [name for name in names if name not in failed])
     if watchers.by_id:
         _replay(config, data, folder, watchers, bar)
-    failures = watchers.failures
+    failures = failed | watchers.failures
     for name in names:
         if isinstance(probe := build_probe(config, name), Probe):
             try:

@@ -2,6 +2,7 @@
 
 import copy
 import logging
+from collections import OrderedDict
 from typing import Any
 
 import torch
@@ -51,22 +52,27 @@ class Watchers:
             return
         data, epoch = trainer.data, trainer.state.epoch
         for key in list(filter(self._wants_more, self.records)):
-            (name, watcher), record = self.by_id[key], self.records[key]
+            watcher, record = self.by_id[key][1], self.records[key]
             try:
                 with randomness.fork_rng(data.device, self.config.seed, "probe", key, epoch):
                     network = copy.deepcopy(trainer.network).eval()
                     seen = watcher.observe(network, probe_data(data), record["memory"])
                 record["seen"].append({"epoch": epoch} | {k: float(v) for k, v in seen.items()})
             except Exception as error:  # a broken probe must not end the run
-                log.debug("A probe failed", exc_info=True)
-                log.warning("probes.%s failed, and is left out: %s", name, describe(error))
-                self.failures[name] = error
-                del self.records[key]
+                self._drop(key, error)
             if key in self.records and not self._wants_more(key):
                 record["memory"].clear()
 
+    def _drop(self, key: str, error: Exception) -> None:
+        name = self.by_id[key][0]
+        log.debug("A probe failed", exc_info=True)
+        log.warning("probes.%s failed, and is left out: %s", name, describe(error))
+        self.failures[name] = error
+        del self.records[key]
+
     def state_dict(self) -> dict[str, Any]:
-        return self.records
+        """The records, except any whose memory would make a checkpoint fail to save or load."""
+        return {key: record for key, record in self.records.items() if _is_plain(record["memory"])}
 
     def load_state_dict(self, saved: dict[str, Any]) -> None:
         """Restore the records. A watcher that has none missed the first epochs, and is dropped."""
@@ -74,13 +80,26 @@ class Watchers:
 
     def write(self, folder: RunFolder, replay: str | None = None) -> None:
         """Write each watcher's measurements to the run folder."""
-        for key, record in self.records.items():
+        for key, record in list(self.records.items()):
             name, watcher = self.by_id[key]
             columns = {column: None for seen in record["seen"] for column in seen}
             series = {column: [seen.get(column) for seen in record["seen"]] for column in columns}
-            values = series | watcher.summarise(series)
-            settings = self.config.probes[name].dump()
-            Measurement(name, settings, values, replay).write(folder.probe(key))
+            try:
+                values = series | watcher.summarise(series)
+                settings = self.config.probes[name].dump()
+                Measurement(name, settings, values, replay).write(folder.probe(key))
+            except Exception as error:  # a broken probe must not cost the run its result
+                self._drop(key, error)
+
+
+def _is_plain(value: Any) -> bool:
+    """Whether a value is made of only what `torch.load` accepts with `weights_only`."""
+    if type(value) in (dict, OrderedDict):
+        return all(map(_is_plain, value.items()))
+    if type(value) in (list, tuple, set):
+        return all(map(_is_plain, value))
+    tensors = torch.Tensor, torch.nn.Parameter, torch.Size
+    return value is None or type(value) in (bool, int, float, str, bytes, *tensors)
 
 
 def probe_data(data: TrainingData) -> Data:
