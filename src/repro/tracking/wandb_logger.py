@@ -72,7 +72,8 @@ class WandbLogger:
         settings = self.config.wandb
         values = self.config.dump(exclude={"wandb", "force"}, exclude_unset=True)
         presets = self.config.origin.presets
-        self._write_record(record := self._record() | {"uploaded": False})
+        record: dict[str, Any] = self._record() | {"uploaded": False}
+        self._write_record(record)
         if not in_wandb_sweep():
             settings = settings.model_copy(update=_sweep_destination(record, self.config))
             # An offline run cannot be resumed. A new one gets the whole history, and replaces it.

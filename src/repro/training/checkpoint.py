@@ -61,7 +61,8 @@ class Checkpointer:
         """
         newest, previous = self.folder.checkpoints
         content = trainer.state_dict() | {"probes": self.watchers.state_dict()}
-        new_rows = content.pop("rows")[self._rows :]
+        del content["rows"]
+        new_rows = trainer.history[self._rows :]
         content["history"] = {"size": self._bytes, "crc32": self._crc32, "new_rows": new_rows}
         tensor_files.save(newest, content, backup=previous)
         self._saved_at = time.perf_counter()
