@@ -196,7 +196,8 @@ def test_augmented_images_reach_the_model_and_evaluation_images_are_untouched(
     )  # it tries nets of its own
     train(resolved)
     assert len(seen[True]) == 3 * 126 and np.mean(seen[True]) < 0.1  # 1 draw in 50 changes nothing
-    assert len(seen[False]) == 3 * 24 + 126 + 30 and all(seen[False])  # valid, train, test
+    # Validation, the training loss, the check of the trained and the saved network, and the test.
+    assert len(seen[False]) == 3 * 24 + 126 + 2 * 64 + 30 and all(seen[False])
 
 
 def test_any_optimizer_gets_lr_scale_max_norm_and_weight_decay(config):

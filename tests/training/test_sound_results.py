@@ -198,7 +198,8 @@ def test_what_counts_as_blowing_up(epochs, peak):
 
 def test_a_loss_that_blew_up_is_marked_in_every_listing(repro, tiny, in_process):
     ran = repro("train", "-m", *tiny, "optimizer.lr=0.1,3000")
-    assert "blew up" in ran.out and "blew up but stayed finite: optimizer.lr=3000" in ran.err
+    assert "blew up in 1 of the 1 run(s) with optimizer.lr=3000." in ran.out
+    assert "blew up but stayed finite: optimizer.lr=3000" in ran.err
     assert "blew up to" in repro("train", *tiny, "optimizer.lr=3000").err
     for arguments in ([], ["--group"]):
         rows = json.loads(repro("runs", *arguments, "--format", "json").out)

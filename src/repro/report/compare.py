@@ -8,7 +8,7 @@ from typing import Any
 
 from repro.report.statistics import Estimate, range_text
 from repro.runs.store import Run
-from repro.text import columns, percent
+from repro.text import columns, percent, printable
 
 # These settings do not affect a run's result.
 _INCIDENTAL = (
@@ -89,20 +89,21 @@ def group_over_seeds(runs: Iterable[tuple[Run, dict[str, Any]]]) -> list[Group]:
 
 
 def groups_text(groups: list[Group]) -> str:
-    """Format the groups' mean errors and their intervals as a text table."""
+    """Format the groups' mean errors and their intervals as a text table, with any notes below."""
     keys = list({key: None for group in groups for key in group.values})
     header = [*keys, "valid", "95% interval", "test", "95% interval", "n", "left out"]
-    if marked := any(group.blew_up for group in groups):
-        header.append("blew up")
-    rows = []
+    rows, notes = [], []
     for group in groups:
         valid, test = group.estimate("valid_error"), group.estimate("test_error")
         cells = [percent(valid.mean), range_text(valid.interval), percent(test.mean)]
         cells += [range_text(test.interval), str(max(valid.n, test.n)), group.left_out]
-        if marked:
-            cells.append(str(group.blew_up or ""))
+        if group.blew_up:
+            settings = " ".join(f"{key}={value}" for key, value in group.values.items())
+            where = f" with {settings}" if settings else ""
+            note = f"The loss blew up in {group.blew_up} of the {len(group.runs)} run(s){where}."
+            notes.append(printable(note))
         rows.append([*(group.values.get(key) for key in keys), *cells])
-    return columns(header, rows)
+    return "\n".join([columns(header, rows), *notes])
 
 
 def _hashable(value: Any) -> Any:
