@@ -211,3 +211,9 @@ def test_an_odd_exif_tag_does_not_matter():
     exif = b"Exif\0\0II*\0\x08\0\0\0\x02\0" + orientation + resolution_as_text + bytes(4)
     Image.fromarray(np.rot90(X[0])).save("odd.png", exif=exif)
     np.testing.assert_array_equal(read_picture(Path("odd.png"))[0], X[0])
+
+
+def test_an_uncompressed_grey_tiff_is_turned_upright():
+    pixels = np.arange(24, dtype=np.uint8).reshape(4, 6)
+    Image.fromarray(pixels).save("turned.tiff", tiffinfo={274: 6})
+    assert np.array_equal(read_picture(Path("turned.tiff"))[0], np.rot90(pixels, -1))

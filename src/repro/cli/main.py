@@ -19,7 +19,7 @@ COMMANDS = {
     "report": "write the report: its page, tables, figures and claims.json",
     "runs": "list, filter and compare runs",
     "data": "fetch or check a data set",
-    "predict": "classify pictures with a trained run",
+    "predict": "classify pictures, or folders of them, with a trained run",
     "export": "write a trained run as a torch.export program",
     "doctor": "check this machine: versions, devices, kernels, data, and a short training",
     "bench": "measure training speed against a plain PyTorch baseline",

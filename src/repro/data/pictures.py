@@ -6,7 +6,7 @@ import warnings
 from pathlib import Path
 
 import numpy as np
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from repro.data.images import check_sides
 from repro.data.notes import notes
@@ -76,7 +76,8 @@ def decode(
     try:
         with warnings.catch_warnings(action="ignore"):  # Pillow warns about odd metadata
             warnings.simplefilter("error", Image.DecompressionBombWarning)
-            with Image.open(path) as file:
+            # Given a path, Pillow maps an uncompressed TIFF, and scrambles it if it is rotated.
+            with path.open("rb") as stream, Image.open(stream) as file:
                 if size is None:
                     check_sides((file.height, file.width), path)
                 file.load()
@@ -88,8 +89,9 @@ def decode(
     except UserError as error:
         raise TooLarge(str(error)) from None
     except Exception as error:  # Pillow's decoders have no one type for a bad file
+        cause = "its format is unknown" if isinstance(error, UnidentifiedImageError) else error
         raise UserError(
-            f"{path}: cannot be read as a picture ({error}). Repair it or remove it."
+            f"{path}: cannot be read as a picture ({cause}). Repair it or remove it."
         ) from error
     if grey:
         picture = picture.convert("L")

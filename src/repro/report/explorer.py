@@ -7,7 +7,7 @@ from typing import Any
 
 from repro.config.schema import flatten
 from repro.errors import UserError
-from repro.report.compare import deciding_settings, differing_keys
+from repro.report.compare import differing_keys
 from repro.report.statistics import t_quantile
 from repro.runs.folder import Row
 from repro.runs.identity import digest
@@ -47,12 +47,13 @@ def repeat_command(run: Run) -> str:
 def _entry(run: Run, common: dict[str, Any], store: Store) -> dict[str, Any]:
     """Describe one run for the page, with only the settings that differ from `common`."""
     result, settings = run.result, run.settings
-    shared = {key: value for key, value in deciding_settings(run).items() if key != "seed"}
+    shared = {key: value for key, value in run.deciding_settings.items() if key != "seed"}
     entry = {
         "id": run.id,
         "name": run.name,
         "status": run.status,
-        "message": result.get("message"),
+        "blew_up": run.blew_up,
+        "message": result.get("message") or _faults(run),
         "advice": result.get("advice", []),
         "valid_error": result.get("valid_error"),
         "test_error": result.get("test_error"),
@@ -81,6 +82,12 @@ def _entry(run: Run, common: dict[str, Any], store: Store) -> dict[str, Any]:
     except UserError as error:
         store.skip(str(error))
     return entry
+
+
+def _faults(run: Run) -> str | None:
+    """Say what is wrong with a run although it has completed."""
+    blown = "Its training loss blew up, but stayed finite." if run.blew_up else None
+    return " ".join(filter(None, (blown, run.result.get("saved_network_fault")))) or None
 
 
 def _curves(rows: list[Row]) -> dict[str, Any]:
