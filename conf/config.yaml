@@ -52,8 +52,8 @@ trainer:
 
 wandb:
   mode: auto          # online, offline, disabled, or auto: online if there is a key
-  project: maxout-repro
-  entity: null
+  project: maxout-repro  # WANDB_PROJECT takes the place of this default
+  entity: null        # null: WANDB_ENTITY, or else your default entity
   group: null         # null: the study or sweep, or else the experiment
   job_type: null      # null: the study's arm
   tags: []

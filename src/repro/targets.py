@@ -3,6 +3,7 @@
 import functools
 import inspect
 import pkgutil
+import re
 import typing
 from collections.abc import Callable, Mapping
 from types import NoneType, UnionType
@@ -37,7 +38,7 @@ def bind(key: str, spec: Mapping[str, Any]) -> functools.partial[Any]:
         if name == "_target_":
             continue
         if name in parameters:
-            value = _checked(f"{key}.{name}", value, parameters[name].annotation)
+            value = _argument(f"{key}.{name}", value, parameters[name])
         elif not takes_any:
             raise UserError(
                 f"{key}.{name}: {spec['_target_']} has no such key. {suggest(name, parameters)}"
@@ -53,6 +54,40 @@ def build(key: str, spec: Mapping[str, Any], *args: Any) -> Any:
         return make(*args)
     except (TypeError, ValueError) as error:
         raise UserError(f"{key}: {error}") from error
+
+
+def accepts_none(parameter: inspect.Parameter) -> bool:
+    """Whether the text `None` stands for Python's None as this argument. A null leaves it out."""
+    if parameter.annotation is parameter.empty:
+        return isinstance(parameter.default, int | float | tuple)
+    types = _type_names(parameter)
+    return bool(types & {"None", "Optional"}) and not types & {"str", "Literal"}
+
+
+def _argument(key: str, value: Any, parameter: inspect.Parameter) -> Any:
+    """Check a config's value, and give it the type that the parameter asks for.
+
+    A config holds 1.0 as 1, so that both give the same run id. This restores the float.
+    """
+    if value == "None" and accepts_none(parameter):
+        return None
+    value, default = _checked(key, value, parameter.annotation), parameter.default
+    types = _type_names(parameter)
+    if parameter.annotation is parameter.empty:
+        defaults = default if isinstance(default, tuple | list) else [default]
+        types = {type(item).__name__ for item in defaults}
+    return _as_floats(value) if "float" in types and "int" not in types else value
+
+
+def _type_names(parameter: inspect.Parameter) -> set[str]:
+    """Return the names in a parameter's annotation, which may be a type or a string."""
+    return set(re.findall(r"\w+", str(parameter.annotation)))
+
+
+def _as_floats(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_as_floats(item) for item in value]
+    return float(value) if type(value) is int else value
 
 
 def _checked(key: str, value: Any, annotation: Any) -> Any:

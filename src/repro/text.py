@@ -1,5 +1,6 @@
 """Formats numbers and tables for people to read."""
 
+import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -27,11 +28,16 @@ def columns(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
 
 def printable(text: str) -> str:
     """Escape control characters, so that a name from a file cannot control the terminal."""
-    return (
-        text
-        if text.isprintable()
-        else "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+    if text.isprintable():
+        return text
+    return "".join(
+        c if c.isprintable() or unicodedata.category(c) == "Zs" else repr(c)[1:-1] for c in text
     )
+
+
+def printable_lines(text: str) -> str:
+    """Like `printable`, but keep the line breaks."""
+    return "\n".join(map(printable, text.split("\n")))
 
 
 def result_text(result: Mapping[str, Any]) -> str:

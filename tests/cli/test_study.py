@@ -98,8 +98,16 @@ def test_the_report_says_when_cifar_came_as_class_folders(repro):
     write_folders(Path("data/test"), *blobs(10, (24, 24, 3), 10, 1))
     known = f"dataset.complete='{custom('data').fingerprint}'"
     arguments = "seeds=1", "data_dir=data", "preprocess=unit_range", "architecture=maxout_mlp"
-    out = repro("study", "table3", known, *TINY, *arguments).out
+    study = {"title": "T", "seeds": 1, "arms": {"a": {"label": "A"}}}
+    Path("own/study").mkdir(parents=True)
+    Path("own/study/s.yaml").write_text(
+        json.dumps(study | {"overrides": ["experiment=cifar10", known]})
+    )
+    out = repro("study", "s", "--config-dir", "own", *TINY, *arguments).out
     assert "seeded, stratified" in out and "data=" not in out
+    # An override cannot declare these pictures to be the study's data.
+    out = repro("study", "table3", known, *TINY, *arguments).out
+    assert "seeded, stratified" not in out and "data=content-" in out
 
 
 def test_a_suite_goes_on_past_a_study_whose_data_is_missing(repro, mine):
@@ -139,3 +147,68 @@ def test_an_unfinished_run_keeps_its_precision(repro, mine, precision):
     only_run().folder.forget_result()
     repro(*mine, "seeds=1")
     assert only_run().result["provenance"]["precision"] == precision
+
+
+def test_a_change_on_any_seed_counts(repro, mine):
+    assert "optimizer.l2=1" in repro(*mine, "seeds=2", "optimizer.l2=${seed}").out
+    assert claims()["easy"]["verdict"] == "indicative"
+
+
+def test_other_data_cannot_pass_as_official(repro, mine, tiny):
+    recipe = [argument for argument in tiny if not argument.startswith("dataset")]
+    edit_study(overrides=[*recipe, "trainer.max_epochs=1"], seeds=1)
+    fingerprint = custom(tiny[1].partition("=")[2]).fingerprint
+    posing = [*tiny[:2], "dataset.name=mnist_sample", f"+dataset.official='{fingerprint}'"]
+    for arguments in (posing, []):  # the second finds the run that the first stored under its id
+        assert f"own recipe: data=content-{fingerprint}." in repro(*mine, *arguments).out
+
+
+def edit_study(**changes):
+    path = Path("own/study/mine.yaml")
+    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
+
+
+def test_a_wrong_size_of_test_set_is_named(repro, mine):
+    assert "test_examples" not in repro(*mine, "--dry-run").err
+    claim = {"id": "c", "kind": "number", "text": "t", "arm": "a", "paper": 0.1}
+    edit_study(claims=[claim | {"test_examples": 10000}])
+    assert "test_examples: 10000, but its runs are tested on 30." in repro(*mine, "--dry-run").err
+
+
+@pytest.mark.parametrize(
+    ("rates", "at", "is_named"),
+    [([1e-7, 0.1], None, True), ([1e-7, 0.1], 0.1, False), ([1e-7, 0.1, 1e6], None, False)],
+)
+def test_a_best_value_at_the_edge_of_the_grid_is_named(repro, mine, rates, at, is_named):
+    claim = {"id": "c", "kind": "rival", "text": "t", "arm": "a", "paper": 0.1, "at": at}
+    edit_study(seeds=1, arms={"a": {"label": "A", "vary": {"optimizer.lr": rates}}}, claims=[claim])
+    err = repro(*mine).err
+    assert ("edge" in err) == ("best optimizer.lr, 0.1, lies at the upper edge" in err) == is_named
+
+
+@pytest.mark.parametrize("text", ["title: [", "title: T\nseeds: x", "title: T\ntitle: U", "- a"])
+def test_a_broken_study_blocks_only_itself(repro, mine, text):
+    Path("own/study/bad.yaml").write_text(text)
+    (warning,) = repro(*mine, "--dry-run").err.splitlines()
+    assert warning.startswith("Warning: The study bad is left out.")
+    assert "Warning" not in repro("study", "bad", *mine[2:], fails="bad.yaml").err
+
+
+@pytest.mark.parametrize("name", ["../../../notes", "{cwd}/notes", "..\\notes", "a\0", ""])
+def test_a_record_cannot_name_a_file_outside_the_report(repro, name):
+    Path("outputs/studies").mkdir(parents=True)
+    study = {"title": "T", "seeds": 1, "arms": {"a": {"label": "A"}}}
+    record = {"format": 1, "name": name.format(cwd=Path.cwd()), "study": study}
+    Path("outputs/studies/theirs.json").write_text(json.dumps(record))
+    assert "should be a plain file name" in repro("report").err
+    assert [path.name for path in Path().iterdir()] == ["outputs"]
+
+
+def test_control_characters_reach_neither_the_terminal_nor_the_tables(repro, mine):
+    claim = {"id": "c", "kind": "rival", "text": "t\x1b[2J", "arm": "a", "paper": 0.1}
+    edit_study(title="T\x1b[31m", about="one\ntwo\x1b", seeds=1, claims=[claim])
+    texts = [repro(*mine).out]
+    assert "one\ntwo" in texts[0]
+    texts += [path.read_text() for path in Path("outputs/report/tables").glob("mine.*")]
+    assert len(texts) == 4
+    assert all("x1b" in text and "\x1b" not in text for text in texts)

@@ -20,7 +20,8 @@ def add_config_dir_argument(parser: argparse.ArgumentParser) -> None:
         "--config-dir",
         type=Path,
         metavar="FOLDER",
-        help="your own config folder, laid out like conf/",
+        help="your own config folder, laid out like conf/. The _target_s in a config folder or a "
+        "run are code, which is imported and run: use only those that you trust",
     )
 
 

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 
 from repro.console import log_to_console
 from repro.errors import UserError, describe
+from repro.text import printable_lines
 
 COMMANDS = {
     "train": "train one run, or with -m a sweep",
@@ -61,7 +62,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except (UserError, OSError) as error:
-        print(f"Error: {describe(error)}", file=sys.stderr)
+        print(f"Error: {printable_lines(describe(error))}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         print("\nStopped. The same command goes on from here.", file=sys.stderr)

@@ -1,7 +1,10 @@
 """Composes configs from the YAML files and the user's overrides, with Hydra."""
 
+import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,15 +14,26 @@ from hydra.core.config_store import ConfigStore
 from hydra.core.global_hydra import GlobalHydra
 from omegaconf import DictConfig, OmegaConf
 
+from repro.compose import ignored, slips
 from repro.compose.hydra_errors import as_user_errors, to_dict
 from repro.compose.hydra_private import apply_overrides, fast_yaml_loader
+from repro.compose.hydra_section import (
+    LAUNCHER,
+    HydraSection,
+    is_for_sweep,
+    typed_params,
+    unused_warnings,
+)
 from repro.compose.overrides import is_for_hydra, key_of, parse, quoted
 from repro.compose.paths import CONF
-from repro.compose.user_folder import make_importable, plain_copy
+from repro.compose.user_folder import UserFolder, make_importable
 from repro.config.run import RunConfig
+from repro.config.schema import check_file_name
 from repro.errors import UserError, suggest
 from repro.runs.identity import digest
 from repro.studies.spec import Study, Suite
+
+log = logging.getLogger(__name__)
 
 # Merged configs, by search path, file and chosen options. An entry cannot go stale, because the
 # user's config folder is copied to a path that holds a hash of its content.
@@ -33,8 +47,11 @@ class Composer:
         """If `base`, the config of an earlier run, is given, it replaces conf/config.yaml."""
         self.config_dir = config_dir
         self.folders, self.search_path = [CONF], []
-        if config_dir is not None:
-            self.folders.append(plain_copy(config_dir))
+        self.user_folder = UserFolder(config_dir) if config_dir is not None else None
+        self._warned: set[str] = set()
+        self._sections: dict[tuple[str, ...], HydraSection] = {}
+        if self.user_folder:
+            self.folders.append(self.user_folder.copy)
             self.search_path = [f"hydra.searchpath=[{quoted(f'file://{self.folders[1]}')}]"]
         make_importable(config_dir)
         self.base, self.name = base, f"run_{digest(base)}" if base else "config"
@@ -50,9 +67,83 @@ class Composer:
             names, key=lambda name: [int(s) if s.isdigit() else s for s in re.split(r"(\d+)", name)]
         )
 
-    def config(self, overrides: Sequence[str]) -> RunConfig:
-        """Compose and validate the config of one run. Overrides for Hydra itself are ignored."""
+    def config(self, overrides: Sequence[str], import_targets: bool = True) -> RunConfig:
+        """Compose and validate the config of one run, and warn of settings that have no effect.
+
+        Overrides for Hydra itself are left to `launcher_overrides`. Without `import_targets`, no
+        code that the config names is run, and the warnings that need it are left out.
+        """
         overrides = [override for override in overrides if not is_for_hydra(override)]
+        with self._explaining(overrides):
+            values = self._run_values(overrides)
+            config = RunConfig.parse(values)
+            # A shipped recipe may hold a key that another choice makes idle, which is no mistake.
+            files = self.user_folder.files_used(overrides) if self.user_folder else []
+            keys = {key_of(o).removeprefix("architecture.") for o in overrides}
+            keys.update(key for file in files for key in re.findall(r"(\w+):", file.text))
+            self.warn(ignored.unused_architecture_keys(config.architecture, keys))
+        self.warn(slips.with_place(m, files) for m in ignored.unknown_empty_keys(config, values))
+        if import_targets:
+            self.warn(ignored.repeated_dropout(config.architecture))
+            self.warn(slips.with_place(m, files) for m in ignored.null_arguments(values))
+        return config
+
+    def hydra_section(self, overrides: Sequence[str]) -> HydraSection:
+        """Read what one job's files have under `hydra`, and add any typed sweeper params."""
+        typed = typed_params(overrides)
+        if not self.user_folder:  # the shipped files have nothing there
+            return HydraSection(params=typed)
+        choices = self._choices([self._canonical(o) for o in overrides if not is_for_hydra(o)])
+        if (key := tuple(choices)) not in self._sections:
+            with self._explaining(overrides):
+                config = self.compose(self.name, key)
+                launcher = config.hydra.runtime.choices[LAUNCHER]
+                default = self.compose(None, [f"{LAUNCHER}={launcher}"])
+                with as_user_errors(overrides, dict):
+                    values = [o for o in overrides if o not in choices and not is_for_hydra(o)]
+                    # The launcher's settings may refer to other keys, such as ${name}.
+                    if "${" in str(config.hydra.launcher).replace("${hydra.", ""):
+                        apply_overrides([parse(self._canonical(o)) for o in values], config)
+                    self._sections[key] = HydraSection.read(config, default)
+        return replace(self._sections[key], params=self._sections[key].params + typed)
+
+    def launcher_overrides(
+        self, overrides: Sequence[str], sections: Sequence[HydraSection]
+    ) -> list[str]:
+        """Return the overrides for Hydra: those that the jobs' files amount to, then those typed.
+
+        A launcher that is typed replaces another one in the files, along with its settings.
+        """
+        self.warn(unused_warnings(overrides, sections))
+        typed = [o for o in overrides if is_for_hydra(o) and not is_for_sweep(o)]
+        chosen = [o.lstrip("+") for o in typed if key_of(o) == LAUNCHER][-1:]
+        launchers = list(dict.fromkeys(section.launcher for section in sections))
+        if chosen:
+            launchers = [launcher for launcher in launchers if chosen[0] in launcher]
+        first = next(filter(None, launchers), ())
+        if len(launchers) > 1:
+            settings = " ".join(override.lstrip("+") for override in first)
+            self.warn([f"The jobs' files differ in their launcher. All jobs take {settings}."])
+        return [*first, *typed]
+
+    def warn(self, messages: Iterable[str]) -> None:
+        """Log each warning once, however many jobs it applies to."""
+        for message in messages:
+            if message not in self._warned:
+                self._warned.add(message)
+                log.warning("%s", message)
+
+    @contextmanager
+    def _explaining(self, overrides: Sequence[str]) -> Iterator[None]:
+        """Trace an error back to the user's own files, if it comes from one."""
+        try:
+            yield
+        except UserError as error:
+            if not self.user_folder:
+                raise
+            raise UserError(slips.explain(str(error), self.user_folder, overrides)) from error
+
+    def _run_values(self, overrides: list[str]) -> dict[str, Any]:
         presets, values = self._values(self.name, [*map(self._canonical, overrides)])
         if self.base:
             presets = self.base["origin"].get("presets", {})
@@ -63,7 +154,7 @@ class Composer:
             activation = self.option("activation", name, "architecture.activation")
             values["architecture"]["activation"] = activation
             presets = presets | {"architecture.activation": name}
-        return RunConfig.parse(values | {"origin": {"presets": presets, "overrides": overrides}})
+        return values | {"origin": {"presets": presets, "overrides": overrides}}
 
     def group(self, group: str, overrides: Sequence[str]) -> dict[str, Any]:
         """Compose a group that is not part of a run. Unless one is chosen, it takes `default`."""
@@ -71,15 +162,33 @@ class Composer:
             override.partition("=")[2] for override in overrides if key_of(override) == group
         ] or ["default"]
         values = [override for override in overrides if key_of(override) != group]
-        return dict(self._values(f"{group}/{chosen[-1]}", values)[1][group])
+        with self._explaining(overrides):
+            return dict(self._values(f"{group}/{chosen[-1]}", values)[1][group])
 
     def study(self, name: str) -> Study | Suite:
-        values = self.option("study", name, "study")
-        return (Suite if "studies" in values else Study).parse(values, f"study {name}")
+        if self.user_folder and (error := self.user_folder.broken.get(f"study/{name}")):
+            raise UserError(error)
+        try:
+            check_file_name(name)
+        except ValueError as cause:
+            raise UserError(f"study: {cause}") from cause
+        with self._explaining([f"study={name}"]):
+            values = self.option("study", name, "study")
+            return (Suite if "studies" in values else Study).parse(values, f"study {name}")
 
     def studies(self) -> dict[str, Study]:
-        """Load every study. Those that belong to a suite come first, in the suite's order."""
-        found = {name: self.study(name) for name in self.options("study")}
+        """Load every study, and warn of those whose file is broken.
+
+        Studies that belong to a suite come first, in the suite's order.
+        """
+        broken = self.user_folder.broken if self.user_folder else {}
+        unread = [name.removeprefix("study/") for name in broken if name.startswith("study/")]
+        found = {}
+        for name in [*self.options("study"), *unread]:
+            try:
+                found[name] = self.study(name)
+            except UserError as error:
+                self.warn([f"The study {name} is left out. {' '.join(str(error).splitlines())}"])
         order = [name for s in found.values() if isinstance(s, Suite) for name in s.studies]
         return {n: s for n in [*order, *found] if isinstance(s := found.get(n), Study)}
 

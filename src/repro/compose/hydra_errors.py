@@ -33,6 +33,11 @@ def as_user_errors(overrides: Sequence[str], config: Callable[[], Any]) -> Itera
             message = f"{group}: there is no option '{option}'. {suggest(option, options)}"
         elif unknown := re.match(r"Could not override '([^'/]+)'", message):
             message = _unknown_key(unknown[1], config())
+        elif key := re.search(r"Key '(\w+)' not in 'BasicLauncherConf'", f"{message} {cause}"):
+            message = (
+                f"hydra.launcher.{key[1]}: no launcher is chosen. Give hydra/launcher=NAME with an "
+                "override, or `- override /hydra/launcher: NAME` under `defaults:` with a file."
+            )
         elif cause and cause not in message:
             message += f" ({cause})"
         raise UserError(message or f"Cannot compose {' '.join(overrides)}") from error
@@ -56,10 +61,22 @@ def _unknown_key(key: str, config: Any) -> str:
     paths = [leaf.split(".") for leaf in flatten(config)]
     known = {".".join(path[: n + 1]) for path in paths for n in range(len(path))}
     section = key.rpartition(".")[0]
-    if same_end := sorted(k for k in known if k.endswith(f".{key}")):
+    if options := _options_with(key):
+        hint = f"It comes with {' or '.join(options)}."
+    elif same_end := sorted(k for k in known if k.endswith(f".{key}")):
         hint = f"Did you mean '{same_end[0]}'?"
     else:
         hint = suggest(key, {k for k in known if k.rpartition(".")[0] == section} or known)
     if f"{section}._target_" in known:
         hint += f" A further argument of its _target_ is added with +{key}=VALUE."
     return f"{key}: there is no such key. {hint}"
+
+
+def _options_with(key: str) -> list[str]:
+    """List the shipped options that have a key GROUP.NAME, as the overrides that choose them."""
+    group, _, name = key.partition(".")
+    return [
+        f"{group}={path.stem}"
+        for path in sorted((CONF / group).glob("*.yaml"))
+        if name in (yaml.safe_load(path.read_bytes()) or {})
+    ]

@@ -2,17 +2,22 @@
 
 import functools
 import itertools
+import math
+import re
 import shlex
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Override, Quote, QuotedString
+from hydra.core.override_parser.types import Override, Quote, QuotedString, RangeSweep
 from hydra.errors import HydraException
 
+from repro.compose.yaml_limits import MAX_DEPTH
 from repro.config.schema import normalise
 from repro.errors import UserError
+
+MAX_JOBS = 100_000  # in a sweep, a study or a stage of a search
 
 # The values of these keys are always text. Hydra's grammar would refuse or reinterpret a path or
 # name such as José, a(1) or 007.
@@ -47,8 +52,15 @@ def quote_text(override: str, sweeping: bool = False) -> str:
 
 @functools.lru_cache(maxsize=4096)
 def parse(override: str, sweeping: bool = False) -> Override:
+    text = quote_text(override, sweeping)
+    unquoted = re.sub(r"'[^']*'|\"[^\"]*\"", "", text)
+    depths = itertools.accumulate((c in "[{(") - (c in "]})") for c in unquoted)
+    if max(depths, default=0) + key_of(text).count(".") > MAX_DEPTH:
+        raise UserError(
+            f"{key_of(text)[:80]}: is nested more than {MAX_DEPTH} levels deep, which is the limit."
+        )
     try:
-        return OverridesParser.create().parse_overrides([quote_text(override, sweeping)])[0]
+        return OverridesParser.create().parse_overrides([text])[0]
     except HydraException as error:
         raise UserError(
             f"Cannot read '{override}' ({str(error).splitlines()[0]}). Write KEY=VALUE, and put "
@@ -70,14 +82,16 @@ def take(overrides: Sequence[str], key: str) -> tuple[Any, list[str]]:
 
 def expand(overrides: Sequence[str]) -> list[tuple[list[str], dict[str, Any]]]:
     """Expand a sweep into jobs. Each is a list of overrides, with the swept keys' values."""
+    check_job_count(count := count_jobs(overrides), "The sweep")
+    if not count:
+        return []
     options, swept = {}, set()
-    for override in overrides:
+    for override in {o.partition("=")[0]: o for o in overrides}.values():  # a key's last one counts
         parsed, key = parse(override, sweeping=True), override.partition("=")[0]
         if not parsed.is_sweep_override():
             options[key] = [override]
             swept.discard(key_of(key))
         elif parsed.is_discrete_sweep():
-            parsed.config_loader = GlobalHydra.instance().config_loader()  # for glob(*)
             options[key] = [f"{key}={value}" for value in parsed.sweep_string_iterator()]
             swept.add(key_of(key))
         else:
@@ -94,6 +108,35 @@ def expand(overrides: Sequence[str]) -> list[tuple[list[str], dict[str, Any]]]:
         (list(job), {key_of(override): values[override] for override in job if override in values})
         for job in itertools.product(*options.values())
     ]
+
+
+def count_jobs(overrides: Sequence[str]) -> int:
+    counts = {o.partition("=")[0]: _count(parse(o, sweeping=True)) for o in overrides}
+    return math.prod(counts.values())
+
+
+def check_job_count(count: int, subject: str) -> None:
+    if count > MAX_JOBS:
+        raise UserError(
+            f"{subject} has {count:,} jobs, and the limit is {MAX_JOBS:,}. Give fewer values, "
+            "split it into several commands, or sample the values with `repro search`."
+        )
+
+
+def _count(override: Override) -> int:
+    """Count the values of an override. A range is not written out for this."""
+    if not override.is_discrete_sweep():
+        return 1
+    override.config_loader = GlobalHydra.instance().config_loader()  # for glob(*)
+    sweep = override.value()
+    if not isinstance(sweep, RangeSweep):
+        return len(list(override.sweep_iterator()))
+    try:
+        return max(0, math.ceil(((sweep.stop or 0) - (sweep.start or 0)) / sweep.step))
+    except (ArithmeticError, ValueError) as error:
+        raise UserError(
+            f"{override.input_line}: a range needs finite ends and a step other than 0."
+        ) from error
 
 
 def command_line(command: str, arguments: Iterable[str]) -> str:

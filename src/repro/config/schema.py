@@ -1,10 +1,12 @@
 """The base of every typed section of a config, and its error messages."""
 
 import math
+import re
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from repro.errors import UserError, suggest
 
@@ -12,6 +14,17 @@ Count = Annotated[int, Field(ge=1)]
 Positive = Annotated[float, Field(gt=0)]
 NonNegative = Annotated[float, Field(ge=0)]
 Probability = Annotated[float, Field(ge=0, lt=1)]
+
+
+def check_file_name(name: str) -> str:
+    """Refuse a name that, as part of a path, could lead out of the folder that it is put in."""
+    is_plain = Path(name).name == name and not re.search(r"[\\\x00-\x1f\x7f-\x9f]", name)
+    if not is_plain or name in ("", "..") or len(name) > 200:
+        raise ValueError(f"should be a plain file name with no folder, not {name[:200]!r}.")
+    return name
+
+
+PlainName = Annotated[str, AfterValidator(check_file_name)]
 
 
 class Section(BaseModel):

@@ -14,6 +14,7 @@ from joblib import effective_n_jobs
 
 from repro.compose.composer import Composer
 from repro.compose.hydra_private import launcher_context
+from repro.compose.hydra_section import is_output_folder
 from repro.compose.overrides import is_for_hydra, key_of, quoted
 from repro.errors import UserError, describe
 from repro.launch.job import Job
@@ -35,7 +36,7 @@ class Launcher:
 
     def __init__(self, composer: Composer, overrides: Sequence[str]) -> None:
         self.composer = composer
-        self.overrides = [override for override in overrides if is_for_hydra(override)]
+        self.overrides = [o for o in overrides if is_for_hydra(o) and not is_output_folder(o)]
         self.settings = composer.compose(None, self.overrides).hydra.launcher
         self.on_cluster = "submitit" in self.settings._target_
         self.signal: int | None = None  # the signal that stopped the jobs, if one did

@@ -1,14 +1,16 @@
 """Turns a study and the user's overrides into jobs, and into the plan that a report reads."""
 
+import logging
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from repro.compose.overrides import command_line, is_for_hydra, key_of, take
+from repro.compose.overrides import check_job_count, command_line, is_for_hydra, key_of, take
 from repro.compose.ranges import format_override, parse_range
 from repro.config.run import RunConfig
 from repro.config.schema import Target
-from repro.errors import UserError
+from repro.data.load import load
+from repro.errors import DataMissing, UserError
 from repro.launch.job import Job
 from repro.launch.sweeper import Sweeper
 from repro.launch.toy import Toy
@@ -17,6 +19,8 @@ from repro.studies import search
 from repro.studies.plan import Plan, Trial, differences
 from repro.studies.spec import Arm, Study, Variant
 from repro.training.diagnostics.probing import probe_ids
+
+log = logging.getLogger(__name__)
 
 LIMITS = ("max_epochs", "max_examples")
 
@@ -43,6 +47,7 @@ class _Planner:
             raise UserError("seed: a study fixes its seeds. seeds=N runs the first N of them.")
         if seeds is not None and not (type(seeds) is int and 1 <= seeds <= 1000):
             raise UserError(f"seeds: must be a whole number from 1 to 1000, not {seeds!r}.")
+        self._download = False if sweeper.dry_run else None
         self.budget = str(take(self.overrides, "budget")[0] or "paper")
         self.variant = study.budgets.get(self.budget, Variant())
         self.seeds = range(seeds or self.variant.seeds or study.seeds)
@@ -51,6 +56,10 @@ class _Planner:
             self.changes.append(f"budget={self.budget}")
 
     def plan(self) -> PlannedStudy:
+        settings = sum(
+            arm.trials if arm.draw else len(_points(arm, 0)) for arm in self.study.arms.values()
+        )
+        check_job_count(settings * self.seeds.stop, f"The study {self.name}")
         trials, jobs, toys = [], [], []
         for arm_name, arm in self.study.arms.items():
             for seed in self.seeds:
@@ -74,6 +83,8 @@ class _Planner:
             notes=[note for note in dict.fromkeys(self.notes) if note],
             command=self.command,
         )
+        if not plan.changes:  # otherwise the verdicts are only indicative anyway
+            self._check_test_examples(jobs)
         for job in jobs:
             job.config = job.config.replace("wandb", group=job.config.wandb.group or plan.group)
         return PlannedStudy(plan, jobs, toys)
@@ -83,7 +94,7 @@ class _Planner:
         varied = [f"{key}={format_override(value)}" for key, value in point.items()]
         own = [*self.study.overrides, *arm.overrides, *varied]
         for_budget = [
-            *self._budget_limits(own),
+            *self._budget_limits(own, seed),
             *variant.overrides,
             *variant.arms.get(arm_name, []),
         ]
@@ -93,24 +104,23 @@ class _Planner:
         values = {"arm": arm_name, "seed": seed} | {key_of(k): v for k, v in point.items()}
         job = self.sweeper.job(config.model_copy(update={"name": name}), values, any_precision=True)
         job.expected_epochs = arm.epochs
-        if seed == 0:
-            self._note_changes(own, job)
+        self._note_changes(self._recipe(own, seed) if for_budget or self.overrides else config, job)
         return job
 
-    def _recipe(self, own: list[str]) -> RunConfig:
-        """Compose the study's own overrides at seed 0, without the budget's or the user's."""
-        if (key := tuple(own)) not in self._recipes:
-            self._recipes[key] = self.sweeper.composer.config([*own, "seed=0"])
+    def _recipe(self, own: list[str], seed: int) -> RunConfig:
+        """Compose the study's own overrides, without the budget's or the user's."""
+        if (key := (*own, f"seed={seed}")) not in self._recipes:
+            self._recipes[key] = self.sweeper.composer.config(key)
         return self._recipes[key]
 
-    def _budget_limits(self, own: list[str]) -> list[str]:
+    def _budget_limits(self, own: list[str], seed: int) -> list[str]:
         """Return overrides for the budget's limits that are lower than the study's own.
 
         Without them, Hydra would let the study's higher limits win.
         """
         if not any(self.limits.values()):
             return []
-        given = self._recipe(own).trainer
+        given = self._recipe(own, seed).trainer
         return [
             f"trainer.{key}={limit}"
             for key, limit in self.limits.items()
@@ -122,11 +132,14 @@ class _Planner:
         trainer = self.sweeper.composer.config([f"budget={self.budget}"]).trainer
         return {key: getattr(trainer, key) for key in LIMITS}
 
-    def _note_changes(self, own: list[str], job: Job) -> None:
+    def _note_changes(self, intended: RunConfig, job: Job) -> None:
         """Record how the job departs from the study's own recipe, data and probes."""
-        intended, actual = self._recipe(own), job.config
+        actual = job.config
         data = intended.dataset.spec().get("name")  # what `origin.data` is for the official set
-        if actual.origin.data == f"{data}-folders":
+        if data and (other := _other_data(intended, job)):
+            self.changes.append(f"data=content-{other}")
+            data = actual.origin.data
+        elif actual.origin.data == f"{data}-folders":
             self.notes.append(
                 f"The complete {data} was read from class folders, which have lost its order, so "
                 "the validation set is a seeded, stratified draw and not the last images."
@@ -141,6 +154,42 @@ class _Planner:
             for config in (intended, actual)
         )
         self.changes += differences(before, after)
+
+    def _check_test_examples(self, jobs: list[Job]) -> None:
+        """Warn of a claim whose tolerance comes from the wrong size of test set."""
+        for claim in self.study.claims:
+            config = next((job.config for job in jobs if job.values["arm"] == claim.arm), None)
+            if not config or claim.kind != "number" or claim.measure != "test_error":
+                continue
+            try:
+                images = load(config.dataset.spec(), config.data_dir, self._download).images
+            except DataMissing:  # in a dry run
+                continue
+            size = min(filter(None, (len(images.y_test), config.trainer.max_examples)), default=0)
+            if size != claim.test_examples:
+                log.warning(
+                    "%s: the claim %s has test_examples: %d, but its runs are tested on %d. "
+                    "Correct it, because it sets the tolerance.",
+                    self.name,
+                    claim.id,
+                    claim.test_examples,
+                    size,
+                )
+
+
+def _other_data(intended: RunConfig, job: Job) -> str | None:
+    """Return the fingerprint of other data that has the name of the study's official data, if any.
+
+    An override can declare any data official, for this job or for the stored run that has its id.
+    """
+    ours, theirs = intended.dataset.spec(), job.config.dataset.spec()
+    key = {ours["name"]: "official", f"{ours['name']}-folders": "complete"}.get(
+        job.config.origin.data
+    )
+    if not key:
+        return None
+    stored = job.run.result.get("provenance", {}).get("data_fingerprint") if job.run else None
+    return next((str(f) for f in (theirs.get(key), stored) if f and f != ours.get(key)), None)
 
 
 def _points(arm: Arm, seed: int) -> list[dict[str, Any]]:

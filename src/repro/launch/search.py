@@ -7,7 +7,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from repro.compose.composer import Composer
-from repro.compose.overrides import command_line, expand, is_for_hydra, key_of, parse
+from repro.compose.hydra_section import is_for_sweep
+from repro.compose.overrides import (
+    check_job_count,
+    command_line,
+    expand,
+    is_for_hydra,
+    key_of,
+    parse,
+)
 from repro.compose.ranges import format_override, parse_range
 from repro.errors import UserError
 from repro.launch.job import Job
@@ -50,7 +58,7 @@ class _Searcher:
         overrides: Sequence[str],
         on_stage: Callable[[StageResult], object],
     ) -> None:
-        self.composer, self.sweeper = composer, Sweeper(composer, overrides)
+        self.composer = composer
         self.command, self.on_stage = command_line("search", overrides), on_stage
         for_search = [o for o in overrides if key_of(o).split(".")[0] == "search"]
         self.settings = Search.parse(composer.group("search", for_search), "search")
@@ -59,6 +67,12 @@ class _Searcher:
         self.fixed = [o for o in for_runs if o not in swept]
         self.seeds = [seed for seed, _ in expand([o for o in swept if key_of(o) == "seed"])]
         self.base = composer.config(self.fixed)
+        section = composer.hydra_section([*self.fixed, *filter(is_for_sweep, overrides)])
+        if section.params:
+            log.warning("A search does not use hydra.sweeper.params. Give its ranges as overrides.")
+        self.sweeper = Sweeper(composer, composer.launcher_overrides(overrides, [section]))
+        for stage in filter(None, (self.settings.rate_stage, *self.settings.stages)):
+            check_job_count(stage.trials * len(self.seeds), "A stage of the search")
 
         ranges = [o for o in swept if key_of(o) != "seed"]
         if not ranges:

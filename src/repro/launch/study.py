@@ -1,25 +1,27 @@
 """Trains the runs that a study or a suite of studies lacks, and judges its claims."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from repro.compose.composer import Composer
-from repro.compose.overrides import is_for_hydra, take
+from repro.compose.hydra_section import LAUNCHER
+from repro.compose.overrides import is_for_hydra, key_of, take
 from repro.config.run import RunConfig
 from repro.errors import DataMissing, UserError
 from repro.launch.cost import announce_cost
 from repro.launch.job import Job
 from repro.launch.planning import PlannedStudy, make_plan
 from repro.launch.sweeper import Summary, Sweeper
+from repro.report.grid_edges import edge_warnings
 from repro.report.verdicts import Findings
 from repro.report.wandb_study import log_study
 from repro.report.write import write_report
 from repro.runs.store import Store
 from repro.studies.plan import saved_plans
-from repro.studies.spec import Study
+from repro.studies.spec import Study, Suite
 
 log = logging.getLogger(__name__)
 
@@ -54,11 +56,12 @@ class StudyRunner:
     def __init__(
         self, composer: Composer, name: str, overrides: Sequence[str], dry_run: bool = False
     ) -> None:
-        # The report needs every study. Reading them now finds a faulty one before any training.
-        self.known = composer.studies()
-        self.is_suite = name not in self.known
-        self.sweeper = Sweeper(composer, overrides, dry_run)
-        self.studies, self.missing_data = _plan(name, list(overrides), self.sweeper)
+        self.is_suite = isinstance(composer.study(name), Suite)
+        members = _members(composer, name)
+        self.known = composer.studies()  # for the report
+        for_hydra = _launcher_overrides(composer, members.values(), overrides)
+        self.sweeper = Sweeper(composer, for_hydra, dry_run)
+        self.studies, self.missing_data = _plan(name, members, list(overrides), self.sweeper)
         self.jobs: list[Job] = [job for study in self.studies for job in study.jobs]
         for_runs = take([o for o in overrides if not is_for_hydra(o)], "seeds")[1]
         # Any job's config has the settings of the whole command, such as output_dir and force.
@@ -98,6 +101,8 @@ class StudyRunner:
         report = write_report(self.store, self.known)
         findings = [report.studies[study.plan.name] for study in self.studies]
         for study, found in zip(self.studies, findings, strict=True):
+            for warning in edge_warnings(found.results):
+                log.warning("%s", warning)
             is_new = any(job.outcome for job in study.jobs) or any(
                 t in new_toys for t in study.toys
             )
@@ -114,19 +119,43 @@ class StudyRunner:
             plan.save(self.store)
 
 
-def _plan(
-    name: str, overrides: list[str], sweeper: Sweeper
-) -> tuple[list[PlannedStudy], list[str]]:
-    """Plan a study or each member of a suite. Also returns the members whose data is missing."""
-    requested = sweeper.composer.study(name)
+def _members(composer: Composer, name: str) -> dict[str, Study]:
+    """Load the studies of a suite, or else the one study of this name."""
+    requested, members = composer.study(name), {}
     if isinstance(requested, Study):
-        return [make_plan(name, requested, overrides, sweeper)], []
-    planned, missing_data = [], []
-    for member in dict.fromkeys(requested.studies):
-        if not isinstance(study := sweeper.composer.study(member), Study):
+        return {name: requested}
+    for member in requested.studies:
+        if not isinstance(study := composer.study(member), Study):
             raise UserError(
                 f"study {name}: '{member}' is a list of studies. Name its members in its place."
             )
+        members[member] = study
+    return members
+
+
+def _launcher_overrides(
+    composer: Composer, studies: Iterable[Study], overrides: Sequence[str]
+) -> list[str]:
+    """Gather what is asked of Hydra by the arms' files, the studies' overrides and the user's."""
+    typed = take(overrides, "seeds")[1]
+    arms = [[*s.overrides, *arm.overrides] for s in studies for arm in s.trained_arms.values()]
+    sections = [composer.hydra_section([*own, *typed]) for own in arms]
+    if any(section.params for section in sections):
+        log.warning("A study does not use hydra.sweeper.params. Give an arm `vary` in its place.")
+    listed = dict.fromkeys(override for own in arms for override in own if is_for_hydra(override))
+    if LAUNCHER in map(key_of, typed):  # it replaces the study's launcher, with its settings
+        listed = {}
+    return composer.launcher_overrides([*listed, *typed], sections)
+
+
+def _plan(
+    name: str, members: dict[str, Study], overrides: list[str], sweeper: Sweeper
+) -> tuple[list[PlannedStudy], list[str]]:
+    """Plan a study or each member of a suite. Also returns the members whose data is missing."""
+    if name in members:
+        return [make_plan(name, members[name], overrides, sweeper)], []
+    planned, missing_data = [], []
+    for member, study in members.items():
         try:
             planned.append(make_plan(member, study, overrides, sweeper))
         except DataMissing as missing:

@@ -1,10 +1,20 @@
 """Trains every combination of the values that the overrides give."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from repro.compose.composer import Composer
-from repro.compose.overrides import command_line, expand, is_for_hydra, key_of
+from repro.compose.hydra_section import HydraSection, is_for_sweep
+from repro.compose.overrides import (
+    check_job_count,
+    command_line,
+    count_jobs,
+    expand,
+    is_for_hydra,
+    key_of,
+)
 from repro.errors import UserError
 from repro.launch.job import Job
 from repro.launch.sweeper import Summary, Sweeper
@@ -13,6 +23,10 @@ from repro.runs.identity import digest
 from repro.runs.store import Store
 from repro.studies.sweep import Point, Sweep
 
+log = logging.getLogger(__name__)
+
+MANY_JOBS = 500  # checking this many takes long enough to say so
+
 
 @dataclass(frozen=True)
 class SweepResult:
@@ -20,10 +34,15 @@ class SweepResult:
     summary: Summary
 
 
-def run_sweep(composer: Composer, overrides: Sequence[str]) -> SweepResult:
-    """Train the runs that the sweep lacks. Every job is checked before any is started."""
-    sweeper = Sweeper(composer, overrides)
-    combinations = expand([override for override in overrides if not is_for_hydra(override)])
+def run_sweep(composer: Composer, overrides: Sequence[str], use_params: bool = True) -> SweepResult:
+    """Train the runs that the sweep lacks. Every job is checked before any is started.
+
+    With `use_params`, the keys under `hydra.sweeper.params` are swept too, unless they are typed.
+    """
+    combinations, sections = _combinations(composer, overrides, use_params)
+    sweeper = Sweeper(composer, composer.launcher_overrides(overrides, sections))
+    if len(combinations) >= MANY_JOBS:
+        log.info("Checking the configs of %s jobs.", f"{len(combinations):,}")
     if not combinations:
         raise UserError("The sweep is empty: one of its ranges has no values.")
     # A sweep keeps its name, and so its record and its W&B group, when reordered or widened.
@@ -49,3 +68,20 @@ def run_sweep(composer: Composer, overrides: Sequence[str]) -> SweepResult:
     save_record()  # a cluster's nodes may have chosen another precision, and so other ids
     runs = {job.run.id: (job.run, job.values) for job in jobs if job.run}
     return SweepResult(group_over_seeds(runs.values()), summary)
+
+
+def _combinations(
+    composer: Composer, overrides: Sequence[str], use_params: bool
+) -> tuple[list[tuple[list[str], dict[str, Any]]], list[HydraSection]]:
+    """Return each job's overrides and swept values, and the `hydra` sections of their files."""
+    typed = expand([override for override in overrides if not is_for_hydra(override)])
+    for_sweep, keys = list(filter(is_for_sweep, overrides)), set(map(key_of, overrides))
+    sections = [composer.hydra_section([*job, *for_sweep]) for job, _ in typed]
+    params = [[p for p in s.params if use_params and key_of(p) not in keys] for s in sections]
+    check_job_count(sum(map(count_jobs, params)), "The sweep")
+    combinations = [
+        ([*more, *job], more_values | values)
+        for (job, values), own in zip(typed, params, strict=True)
+        for more, more_values in expand(own)
+    ]
+    return combinations, sections

@@ -8,7 +8,7 @@ from repro.report.statistics import Estimate, range_text, value_text
 from repro.report.trial_results import StudyResults, TrialResult
 from repro.report.verdicts import Findings, Judgement
 from repro.studies.spec import Column, Study, TableRow
-from repro.text import percent
+from repro.text import percent, printable_lines
 
 OURS = ("Paper", "Ours", "95% interval", "n", "Verdict")
 PAIRED_NOTE = (
@@ -47,7 +47,7 @@ def study_table(findings: Findings) -> Table:
     if not study.table:
         header, rows = ["Claim", *OURS], [[row[0], *row[2:]] for row in rows]
     exact.insert(0, ["method", "source", "paper", "mean", "low", "high", "n", "verdict"])
-    return Table(study.title, header, rows, notes + findings.notes, exact)
+    return _table(study.title, header, rows, notes + findings.notes, exact)
 
 
 def arms_table(findings: Findings) -> Table:
@@ -59,7 +59,7 @@ def arms_table(findings: Findings) -> Table:
         rows.append([arm.label, *(text for _, text in summaries)])
         exact.append([arm.label, *(value for value, _ in summaries)])
     notes = ["Brackets give 95% intervals over seeds."] * ("(" in str([row[1:] for row in rows]))
-    return Table(f"{study.title}, model by model", header, rows, notes, [header, *exact])
+    return _table(f"{study.title}, model by model", header, rows, notes, [header, *exact])
 
 
 def paired_table(findings: Findings) -> Table | None:
@@ -78,7 +78,7 @@ def paired_table(findings: Findings) -> Table | None:
     header += ["Difference in test error", "Paired 95% interval"]
     keys = ["first", "second", "seed", "only_first_wrong", "only_second_wrong", "examples"]
     exact.insert(0, [*keys, "difference", "low", "high"])
-    return Table(f"{study.title}, run against run", header, rows, [PAIRED_NOTE], exact)
+    return _table(f"{study.title}, run against run", header, rows, [PAIRED_NOTE], exact)
 
 
 def _model(result: TrialResult, study: Study) -> str:
@@ -90,7 +90,18 @@ def _model(result: TrialResult, study: Study) -> str:
 def scoreboard(studies: list[Findings]) -> Table:
     judgements = [judgement for findings in studies for judgement in findings.judgements]
     rows = [[j.claim.id, j.claim.text, *cells(j)] for j in judgements]
-    return Table("Claims", ("Id", "Claim", *OURS), rows)
+    return _table("Claims", ("Id", "Claim", *OURS), rows)
+
+
+def _table(*parts: Any) -> Table:
+    """Make a table with its control characters escaped, since a study may be someone else's."""
+    return Table(*map(_escaped, parts))
+
+
+def _escaped(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return type(value)(map(_escaped, value))
+    return printable_lines(value) if isinstance(value, str) else value
 
 
 def _summarise(column: Column, arm: str, results: StudyResults) -> tuple[Any, str]:

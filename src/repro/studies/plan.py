@@ -1,8 +1,10 @@
 """The saved record of what `repro study` asked for, so that a report can judge it without Hydra."""
 
-from typing import Any
+from typing import Any, Self
 
-from repro.config.schema import Section, flatten
+from pydantic import model_validator
+
+from repro.config.schema import PlainName, Section, flatten
 from repro.files import write_json
 from repro.runs.folder import FINISHED, FORMAT
 from repro.runs.identity import digest
@@ -15,9 +17,9 @@ class Trial(Section):
 
     arm: str
     seed: int
-    ids: list[str]  # a toy's id, or the ids of equivalent runs that differ only in precision
+    ids: list[PlainName]  # a toy's id, or the ids of equivalent runs that differ only in precision
     point: dict[str, Any] = {}  # the settings that were varied or sampled
-    probes: dict[str, str] = {}  # each probe's id, by its name
+    probes: dict[str, PlainName] = {}  # each probe's id, by its name
 
     def run(self, store: Store) -> Run | None:
         """Find this trial's run, preferring a finished one. Returns None if none has started."""
@@ -29,13 +31,19 @@ class Plan(Section):
     """A study as it was launched, with all of its trials."""
 
     format: int = FORMAT
-    name: str
+    name: PlainName  # the report's files are named after it
     study: Study
     budget: str = "paper"
     slots: list[Trial] = []  # the trials, under the name that saved plans use
     changes: list[str] = []  # departures from the study's recipe, which make it indicative
     notes: list[str] = []
     command: str = ""
+
+    @model_validator(mode="after")
+    def _check_trials(self) -> Self:
+        if any(trial.arm not in self.study.arms or not trial.ids for trial in self.slots):
+            raise ValueError("every trial needs an id and one of the study's arms.")
+        return self
 
     @property
     def group(self) -> str:

@@ -2,21 +2,21 @@
 
 from typing import Any
 
-from repro.config.schema import Section
+from repro.config.schema import PlainName, Section
 from repro.files import write_json
 from repro.runs.folder import FORMAT
 from repro.runs.store import Store
 
 
 class Point(Section):
-    id: str
+    id: PlainName
     values: dict[str, Any]
     stage: int | None = None  # set only in a search
 
 
 class Sweep(Section):
     format: int = FORMAT
-    name: str
+    name: PlainName
     command: str
     points: list[Point]
     winner: str | None = None  # the command that trains a search's best values

@@ -18,7 +18,7 @@ from repro.cli.arguments import add_config_arguments
 from repro.cli.summary import exit_status, print_summary
 from repro.compose.composer import Composer
 from repro.launch.search import StageResult, run_search
-from repro.text import columns, percent
+from repro.text import columns, percent, printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,7 +30,7 @@ def run(args: argparse.Namespace) -> int:
     if result.best is None:
         return exit_status(result.stages[-1].summary)
     print(f"The best validation error is {percent(result.best.error)}. This trains the winner:")
-    print(result.winner)
+    print(printable(result.winner or ""))
     return 0
 
 

@@ -16,7 +16,7 @@ from repro.cli.summary import exit_status, print_summary
 from repro.compose.composer import Composer
 from repro.launch.study import StudyRunner, TrialState
 from repro.report.tables import scoreboard, tables_of
-from repro.text import columns
+from repro.text import columns, printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -42,8 +42,10 @@ def run(args: argparse.Namespace) -> int:
     tables = [scoreboard(findings)] if result.is_suite else tables_of(findings[0]).values()
     print("".join(f"\n{table.text()}\n" for table in tables))
     if result.missing_data:
-        print(f"Left out because their data is missing: {', '.join(result.missing_data)}.")
-    print(f"The report is {result.page}")
+        print(
+            printable(f"Left out because their data is missing: {', '.join(result.missing_data)}.")
+        )
+    print(printable(f"The report is {result.page}"))
     return exit_status(result.summary) if result.summary else 0
 
 

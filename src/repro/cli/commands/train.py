@@ -18,7 +18,7 @@ from repro.compose.composer import Composer
 from repro.compose.overrides import is_for_hydra
 from repro.config.run import RunConfig
 from repro.signals import TIME_LIMIT
-from repro.text import printable, result_text
+from repro.text import printable, printable_lines, result_text
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,9 +27,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "-m", "--multirun", action="store_true", help="sweep over values given as a,b,c or range(n)"
     )
     parser.add_argument(
-        "--from", dest="earlier", metavar="RUN", help="start from the stored config of a run"
+        "--from",
+        dest="earlier",
+        metavar="RUN",
+        help="start from the stored config of a run. Its _target_s are code: use only a run that "
+        "you trust, or read it first with --show",
     )
-    parser.add_argument("--show", action="store_true", help="print the config and train nothing")
+    parser.add_argument(
+        "--show", action="store_true", help="print the config; train and import nothing"
+    )
 
 
 def run(args: argparse.Namespace) -> int:
@@ -39,12 +45,19 @@ def run(args: argparse.Namespace) -> int:
         base = store.find(args.earlier).config() | {"output_dir": str(store.root)}
     composer = Composer(args.config_dir, base)
     if args.show:
-        values = composer.config(overrides).dump(exclude_unset=True)
-        print(yaml.safe_dump(values, sort_keys=False), end="")
+        values = composer.config(overrides, import_targets=False).dump(exclude_unset=True)
+        print(yaml.safe_dump(values, sort_keys=False, allow_unicode=True), end="")
         return 0
     # Choosing a launcher implies -m. Hydra itself would ignore the launcher.
     if args.multirun or any(map(is_for_hydra, overrides)):
         return _sweep(composer, overrides)
+    section = composer.hydra_section(overrides)
+    if section.mode == "MULTIRUN":
+        return _sweep(composer, overrides)
+    if section.params:
+        composer.warn(["hydra.sweeper.params is not used for a single run. Add -m to sweep."])
+    if composer.launcher_overrides(overrides, [section]):
+        return _sweep(composer, overrides, use_params=False)
     return _single(composer.config(overrides))
 
 
@@ -56,10 +69,12 @@ def _single(config: RunConfig) -> int:
     folder, result = ended.folder, ended.result
     if ended.signal:
         cause = " at trainer.max_time" if ended.signal == TIME_LIMIT else ""
-        print(f"Stopped{cause} and saved. {same_command(config.force)} resumes it: {folder.path}")
+        resume = f"{same_command(config.force)} resumes it: {folder.path}"
+        print(printable(f"Stopped{cause} and saved. {resume}"))
         return 128 + ended.signal
     if result["status"] == "failed":
-        print(f"Error: {result['message']}\nThe run failed. See {folder.log}", file=sys.stderr)
+        message = f"Error: {result['message']}\nThe run failed. See {folder.log}"
+        print(printable_lines(message), file=sys.stderr)
         return 1
     for probe in ended.probes:
         numbers = [f"{key} {value:.5g}" for key, value in probe.measurement.numbers.items()]
@@ -71,11 +86,11 @@ def _single(config: RunConfig) -> int:
     return 0
 
 
-def _sweep(composer: Composer, overrides: list[str]) -> int:
+def _sweep(composer: Composer, overrides: list[str], use_params: bool = True) -> int:
     from repro.launch.sweep import run_sweep
     from repro.report.compare import groups_text
 
-    result = run_sweep(composer, overrides)
+    result = run_sweep(composer, overrides, use_params)
     print(f"\n{groups_text(result.groups)}\n")
     print_summary(result.summary)
     return exit_status(result.summary)
