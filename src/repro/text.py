@@ -48,4 +48,5 @@ def result_text(result: Mapping[str, Any]) -> str:
         (name, result[f"{key}_error"]) for name, key in (("validation", "valid"), ("test", "test"))
     ]
     found = [f"{name} error {percent(error)}" for name, error in errors if error is not None]
-    return ", ".join(["completed", *found]) + "."
+    blew_up = ["but its loss blew up"] if result.get("blew_up") else []
+    return ", ".join(["completed", *found, *blew_up]) + "."

@@ -200,6 +200,7 @@ def test_a_loss_that_blew_up_is_marked_in_every_listing(repro, tiny, in_process)
     ran = repro("train", "-m", *tiny, "optimizer.lr=0.1,3000")
     assert "blew up in 1 of the 1 run(s) with optimizer.lr=3000." in ran.out
     assert "blew up but stayed finite: optimizer.lr=3000" in ran.err
+    assert ran.out.count("but its loss blew up.") == 1
     assert "blew up to" in repro("train", *tiny, "optimizer.lr=3000").err
     for arguments in ([], ["--group"]):
         rows = json.loads(repro("runs", *arguments, "--format", "json").out)

@@ -34,7 +34,7 @@ function currentRows(grouped) {
 
 function cells({ name, first, members }, keys, grouped) {
   const status = !grouped
-    ? [badge(first.status), first.status !== "completed" && html("span", { class: "quiet" }, ` ${first.reached ?? ""}`)]
+    ? [badge(first.status), first.blew_up && html("span", { class: "quiet" }, " loss blew up"), first.status !== "completed" && html("span", { class: "quiet" }, ` ${first.reached ?? ""}`)]
     : `n = ${members.filter((run) => run.status === "completed").length}${leftOut(members) && `; ${leftOut(members)}`}`;
   const result = (metric) => {
     const { mean, high } = grouped ? estimate(members, metric) : { mean: first[metric] };
