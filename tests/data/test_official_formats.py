@@ -21,6 +21,7 @@ from helpers import (
     write_svhn,
 )
 
+from repro import load_run
 from repro.compose.composer import Composer
 from repro.data import load as loading
 from repro.data.formats.sample import SAMPLE
@@ -239,3 +240,14 @@ def test_a_damaged_cache_is_rebuilt():
     (spoilt := Path("spoilt")).write_bytes(cached.read_bytes()[:500])
     spoilt.replace(cached)
     np.testing.assert_array_equal(load("svhn").images.x_train, expected)
+
+
+def test_new_class_names_reach_a_finished_run(repro):
+    words = ["train", "dataset=mnist", *write_idx(Path("data")), "data_dir=data", *TINY]
+    repro(*words)
+    result, names = only_run().result, list("abcdefghij")
+    words.append(f"dataset.classes=[{','.join(names)}]")
+    assert "classes are renamed to: a, b" in repro(*words).err
+    run = only_run()
+    assert load_run(run.id).classes == run.folder.read_json("evaluation.json")["classes"] == names
+    assert run.result == result and "already finished" in repro(*words).out

@@ -17,7 +17,7 @@ from repro.runs.provenance import record_start, warn_if_package_changed
 from repro.runs.store import Store
 from repro.signals import stop_requests
 from repro.tracking.wandb_logger import WandbLogger, in_wandb_sweep
-from repro.training import checkpoint, hardware, results
+from repro.training import checkpoint, class_names, hardware, results
 from repro.training.diagnostics.probing import missing_probes, take_probes
 from repro.training.diagnostics.watchers import Watchers
 from repro.training.display import Display
@@ -59,6 +59,8 @@ def is_done(config: RunConfig, folder: RunFolder) -> bool:
         return False
     if result["status"] == "diverged":
         return True
+    if class_names.differ(config, folder):
+        return False
     if folder.has_damaged_weights():
         return False
     return not _lacks_score(config, result) and not missing_probes(config, folder)
@@ -87,6 +89,9 @@ def train(config: RunConfig, wait: bool = False, bar: bool = True) -> dict[str, 
     with folder.locked(wait), hardware.configured(config.trainer, device):
         if not _has_config(folder):  # the same run id means the same config
             folder.write_config(config)
+        completed = _result_or_nothing(folder).get("status") == "completed"
+        if completed and not config.force and class_names.differ(config, folder):
+            class_names.rename(config, folder)
         if is_done(config, folder):  # the process that we waited for has finished it
             return folder.result()
         if config.force:
