@@ -54,7 +54,7 @@ def launched(monkeypatch):
     ("text", "arguments", "runs"),
     [
         (GRID, "-m", [(0.01, 0), (0.01, 1), (0.03, 0), (0.03, 1)]),
-        (GRID + "  mode: MULTIRUN\n", "seed=5", [(0.01, 5), (0.03, 5)]),
+        (GRID + "  mode: MULTIRUN\n", "seed=range(5,6)", [(0.01, 5), (0.03, 5)]),
         ("seed: 4", "+hydra.sweeper.params={optimizer.lr:'0.2,0.3'}", [(0.2, 4), (0.3, 4)]),
     ],
 )

@@ -150,8 +150,8 @@ def _syntax_error(error: yaml.MarkedYAMLError, text: str) -> str:
     mark = error.context_mark if "expected ':'" in str(error.problem) else error.problem_mark
     number = mark.line if mark else 0
     line = "".join(text.split("\n")[number : number + 1])
-    if "\t" in line:
-        remedy = "Use spaces, not tabs."
+    if "\t" in line or "\xa0" in line:
+        remedy = "Use spaces, not tabs or no-break spaces."
     elif "escape" in str(error.problem):
         remedy = "Put text that holds a backslash in single quotes."
     else:

@@ -7,6 +7,7 @@ A finished run is not trained again, and an interrupted one resumes.
 """
 
 import argparse
+import codecs
 import sys
 import time
 
@@ -15,7 +16,7 @@ import yaml
 from repro.cli.arguments import add_config_arguments, take_store
 from repro.cli.summary import exit_status, print_summary, same_command
 from repro.compose.composer import Composer
-from repro.compose.overrides import is_for_hydra
+from repro.compose.overrides import is_for_hydra, parse
 from repro.config.run import RunConfig
 from repro.signals import TIME_LIMIT
 from repro.text import printable, printable_lines, result_text
@@ -46,12 +47,14 @@ def run(args: argparse.Namespace) -> int:
     composer = Composer(args.config_dir, base)
     if args.show:
         values = composer.config(overrides, import_targets=False).dump(exclude_unset=True)
-        print(yaml.safe_dump(values, sort_keys=False, allow_unicode=True), end="")
+        # In another encoding, only YAML's own escapes keep the text readable by a program.
+        is_utf8 = codecs.lookup(sys.stdout.encoding or "utf-8").name == "utf-8"
+        print(yaml.safe_dump(values, sort_keys=False, allow_unicode=is_utf8), end="")
         return 0
     # Choosing a launcher implies -m. Hydra itself would ignore the launcher.
     if args.multirun or any(map(is_for_hydra, overrides)):
         return _sweep(composer, overrides)
-    section = composer.hydra_section(overrides)
+    section = composer.hydra_section([o for o in overrides if not parse(o).is_sweep_override()])
     if section.mode == "MULTIRUN":
         return _sweep(composer, overrides)
     if section.params:
