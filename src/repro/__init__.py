@@ -12,7 +12,8 @@ __all__ = ["load_run"]
 def load_run(run: str | Path, output_dir: str | Path = "outputs") -> "Classifier":
     """Load a finished run as an `nn.Module` in evaluation mode, which maps pixels to logits.
 
-    `run` is a run's folder, or an id in `output_dir`, or a unique start of one.
+    `run` is a run's folder, or an id in `output_dir`, or a unique start of one. Loading it
+    imports the modules that its `_target_`s name, so load only runs that you trust.
     """
     from repro.inference.classifier import Classifier  # here, so that `import repro` needs no torch
     from repro.runs.store import Store

@@ -10,7 +10,7 @@ from helpers import only_run
 
 from repro.compose.composer import Composer
 from repro.compose.overrides import MAX_JOBS, count_jobs, expand
-from repro.compose.yaml_limits import MAX_DEPTH, check_limits
+from repro.config.yaml_limits import MAX_DEPTH, check_limits
 from repro.launch.launcher import Launcher
 from repro.runs.store import Store
 from repro.targets import bind, build
@@ -283,3 +283,11 @@ def test_help_says_that_targets_are_code(repro, capfd, command):
     with pytest.raises(SystemExit):
         repro(command, "--help")
     assert "config folder or a run are code" in " ".join(capfd.readouterr().out.split())
+
+
+@pytest.mark.parametrize("name", ["config.yaml", "result.json"])
+def test_a_run_with_a_deeply_nested_file_is_skipped(repro, tiny, name):
+    repro("train", *tiny)
+    (path,) = Path("outputs/runs").glob(f"*/{name}")
+    path.write_text("[" * 100_000 + "]" * 100_000)
+    assert f"{name} is damaged" in repro("runs").err

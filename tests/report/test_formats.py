@@ -27,3 +27,7 @@ def test_text_stays_text_in_a_spreadsheet_and_numbers_stay_numbers():
         "-2.5",
         "",
     ]
+
+
+def test_csv_escapes_control_characters_and_keeps_line_breaks():
+    assert to_csv(["a"], [["x\x1b[2Jé"], ["one\ntwo"]]) == 'a\nx\\x1b[2Jé\n"one\ntwo"\n'

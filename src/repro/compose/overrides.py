@@ -13,8 +13,8 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override, Quote, QuotedString, RangeSweep
 from hydra.errors import HydraException
 
-from repro.compose.yaml_limits import MAX_DEPTH
 from repro.config.schema import normalise
+from repro.config.yaml_limits import MAX_DEPTH
 from repro.errors import UserError
 
 MAX_JOBS = 100_000  # in a sweep, a study or a stage of a search

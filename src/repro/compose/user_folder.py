@@ -10,7 +10,7 @@ from pathlib import Path
 import yaml
 
 from repro.compose.paths import CONF
-from repro.compose.yaml_limits import BeyondLimit, check_limits
+from repro.config.yaml_limits import BeyondLimit, check_limits
 from repro.errors import UserError
 from repro.files import cache_dir, write_file
 from repro.runs.identity import digest

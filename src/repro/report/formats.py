@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from repro.text import columns
+from repro.text import columns, printable
 
 _LATEX = {
     "\\": r"\textbackslash{}",
@@ -71,8 +71,11 @@ def to_csv(header: Sequence[object], rows: Sequence[Sequence[object]]) -> str:
 
 
 def _inert(cell: object) -> object:
-    """Put a quote before text that a spreadsheet would otherwise run as a formula."""
-    return f"'{cell}" if isinstance(cell, str) and re.match(r"\s*[=+\-@]|[\t\r]", cell) else cell
+    """Escape control characters, and quote text that a spreadsheet would run as a formula."""
+    if not isinstance(cell, str):
+        return cell
+    text = re.sub(r"[^\t\r\n]+", lambda part: printable(part[0]), cell)
+    return f"'{text}" if re.match(r"\s*[=+\-@]|[\t\r]", text) else text
 
 
 def _markdown(text: str) -> str:

@@ -15,11 +15,22 @@ import yaml
 from filelock import FileLock, Timeout
 
 from repro.config.run import RunConfig
+from repro.config.yaml_limits import check_limits
 from repro.errors import UserError
 from repro.files import PARTIAL, partial_name, unwritable, write_file, write_json
 
 FORMAT = 1
 FINISHED = ("completed", "diverged")
+
+_READING_ERRORS = (
+    OSError,
+    ValueError,
+    KeyError,
+    TypeError,
+    AttributeError,
+    RecursionError,
+    yaml.YAMLError,
+)
 
 Row = dict[str, Any]
 
@@ -143,6 +154,7 @@ class RunFolder:
 
     def config(self) -> dict[str, Any]:
         with self._reading("config.yaml") as text:
+            check_limits(text, yaml.CSafeLoader)
             values = self._check_format(yaml.load(text, yaml.CSafeLoader))
             sections = ("origin", "trainer", "wandb")
             if "seed" not in values or not all(isinstance(values.get(s), dict) for s in sections):
@@ -228,7 +240,7 @@ class RunFolder:
         """Yield a file's text. A failure to read or parse it is raised as Unreadable."""
         try:
             yield (self / name).read_text(encoding="utf-8-sig")
-        except (OSError, ValueError, KeyError, TypeError, AttributeError, yaml.YAMLError) as error:
+        except _READING_ERRORS as error:
             cause = str(error).split("\n")[0]
             raise Unreadable(f"{self / name} is damaged ({cause}).") from error
 

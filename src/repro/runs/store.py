@@ -156,7 +156,7 @@ class Store:
         for path in sorted((self.root / kind).glob("[!.]*.json")):
             try:
                 records[path] = json.loads(path.read_bytes())
-            except (OSError, ValueError) as error:
+            except (OSError, ValueError, RecursionError) as error:
                 self.skip(f"{path} is damaged ({error}).")
         return records
 

@@ -21,7 +21,7 @@ function showRun(run) {
     html("div", { class: "panels" },
       curves("error"),
       curves("loss"),
-      Object.keys(run.layers ?? {}).length > 0 && part("Layers, when last read", vitals(run.layers)),
+      Object.keys(run.layers ?? {}).length > 0 && part("Layers, when last read", layerStatistics(run.layers)),
       run.probes?.length > 0 && part("Probes", facts(run.probes)),
       run.evaluation && part("Confusion matrix on the test set", confusion(run.evaluation)),
       run.evaluation && run.mistakes && part("Most confident mistakes", mistakes(run))),
@@ -36,7 +36,7 @@ function showRun(run) {
 const facts = (pairs) =>
   html("table", { class: "facts" }, pairs.map(([key, value]) => html("tr", {}, html("td", {}, key), html("td", {}, shown(value)))));
 
-function vitals(layers) {
+function layerStatistics(layers) {
   const row = (tag, cells) => html("tr", {}, cells.map((cell) => html(tag, {}, cell)));
   const figure = (value) => (value == null ? "" : value.toPrecision(2));
   return html("table", { class: "facts" },

@@ -1,21 +1,24 @@
 """Refuses YAML that is too deep or too large, before anything builds its values."""
 
+from typing import Any
+
 import yaml
 
 MAX_DEPTH = 32  # lists and mappings inside each other
 MAX_VALUES = 100_000  # in one file, with every alias written out
 
 
-def check_limits(text: str) -> None:
+def check_limits(text: str, loader: Any = yaml.SafeLoader) -> None:
     """Raise a YAMLError, with its line, if the text is not YAML or goes beyond the limits.
 
-    This reads the parser's events, which needs no recursion.
+    This reads the parser's events, which needs no recursion. The default `loader` words its errors
+    best, and `yaml.CSafeLoader` is faster.
     """
     values = 0
     anchors: dict[str | None, tuple[int, int]] = {}  # the depth and the number of values of each
     opened: list[tuple[str | None, int]] = []  # each open collection's anchor, and `values` before
     deepest = [0]  # the greatest depth that was reached in each open collection
-    for event in yaml.parse(text, yaml.SafeLoader):
+    for event in yaml.parse(text, loader):
         if isinstance(event, yaml.CollectionStartEvent):
             anchors[event.anchor] = MAX_DEPTH + 1, 0  # an alias inside its own anchor never ends
             opened.append((event.anchor, values))
