@@ -100,6 +100,7 @@ def test_bad_filters_are_refused(repro, store):
     repro("runs", "optimiser.lr=1", fails="Did you mean 'optimizer.lr'?")
     repro("runs", "seed<few", fails="needs a number")
     repro("runs", "zzz", fails="neither a run's folder nor")
+    repro("export", "zzz", fails="The published runs come with a clone")
     shutil.copytree(
         store.folder(store.ids()[0]).path, store.folder(store.ids()[0][:6] + "zzzzzz").path
     )

@@ -129,9 +129,13 @@ class Store:
                     f"'{reference}' starts {len(matches)} ids, such as "
                     f"{' and '.join(matches[:2])}. Give more of it."
                 )
+        published = ""
+        if or_published and not self.published.root.is_dir():
+            published = " The published runs come with a clone: give output_dir=CLONE/outputs."
         raise UserError(
             f"'{reference}' is neither a run's folder nor the start of an id in "
             f"{self.root / 'runs'}. List the runs with `repro runs`, or give output_dir=FOLDER."
+            + published
         )
 
     def find_trained(self, reference: str | Path) -> RunFolder:
