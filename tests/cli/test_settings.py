@@ -60,7 +60,9 @@ def launched(monkeypatch):
 )
 def test_sweeper_params_are_swept_unless_typed(repro, tiny, text, arguments, runs):
     write("experiment/grid.yaml", text)
-    assert not repro("train", *OWN, "experiment=grid", *tiny, arguments).err
+    warnings = repro("train", *OWN, "experiment=grid", *tiny, arguments).err.splitlines()
+    # At the lowest learning rate, a network really does stay at chance.
+    assert not [line for line in warnings if "no better than always predicting" not in line]
     assert trained() == runs
 
 

@@ -157,6 +157,8 @@ class Emulator:
         for index, argument in enumerate(others):
             if argument is None or isinstance(argument, int):
                 integers[index] = argument or 0
+            elif isinstance(argument, ctypes.c_void_p):
+                point(0, index, self.tensors[argument.value])
             else:
                 point(0, index, argument)
 

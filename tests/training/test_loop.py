@@ -12,6 +12,7 @@ from repro.training.preparation import prepare_data
 
 def test_the_loop_needs_no_folder_and_calls_its_hooks_in_order(config, capfd):
     resolved, calls = config("protocol=holdout", "trainer.max_epochs=2"), []
+    capfd.readouterr()  # resolving the config prints a summary of the data
 
     def hook(name):
         return lambda trainer: calls.append((name, trainer.state.epoch, trainer.state.batch))
