@@ -2,7 +2,8 @@ title: "Table 1's rival: a rectifier MLP with dropout"
 about: >-
   The paper quotes the rectifier's 1.05% from Srivastava (2013), and does not train it. Ours has a
   rectifier for each of the maxout net's filters, 1,200 in a layer, under Table 1's recipe and
-  protocol. Only its learning rate was tuned, on validation data, in table1_rectifier_search. The
+  protocol. Its learning rate is the maxout net's, since table1_rectifier_search, which is to
+  choose it on validation data, has not been run. The
   maxout runs are Table 1's.
 seeds: 5
 overrides: [experiment=mnist_mlp]
@@ -13,7 +14,7 @@ arms:
     overrides:
       - architecture.activation=relu
       - architecture.widen=filters
-      - optimizer.lr=0.1  # [ours] from table1_rectifier_search
+      - optimizer.lr=0.1  # [ours] the maxout net's, until table1_rectifier_search has been run
     epochs: 400
 claims:
   - id: table1_rectifier
