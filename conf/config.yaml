@@ -35,6 +35,8 @@ architecture:
   batch_norm_affine: true  # with a learnt scale and shift
   dropout: 0          # dropout probability on the input of every layer but the first, with rescaling
   input_dropout: 0    # dropout probability on the pixels, without rescaling
+  max_norm: null      # the max-norm constraint of every layer, in place of each layer's own
+  freeze: null        # how many of the first layers keep their initial weights
 
 optimizer:
   l2: 0               # weight decay (L2): adds l2 / 2 times the squared weights to the loss

@@ -30,6 +30,8 @@ class Architecture(Section):
     batch_norm_affine: bool = True
     dropout: Probability = 0
     input_dropout: Probability = 0
+    max_norm: Positive | None = None
+    freeze: Annotated[int, Field(ge=0)] | None = None
 
     def expand(self, init: dict[str, Any]) -> list[LayerConfig]:
         """Apply depth, width, dropout and the other keys, and return the layers to be built."""
