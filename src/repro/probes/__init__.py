@@ -1,5 +1,6 @@
 """Probes, which measure a network after training or after each epoch of its first phase."""
 
+from repro.probes.attack import Attack
 from repro.probes.averaging import Averaging
 from repro.probes.fit import CleanError
 from repro.probes.gradients import GradientVariance
@@ -9,6 +10,7 @@ from repro.probes.units import Activations, Filters, UnusedFilters
 
 __all__ = [
     "Activations",
+    "Attack",
     "Averaging",
     "CleanError",
     "Filters",

@@ -65,11 +65,7 @@ def arithmetic_mean(log_probabilities: Tensor) -> Tensor:
 
 
 def divergence(log_p: Tensor, log_q: Tensor) -> Tensor:
-    """Compute KL(p
-
-
-    q) in nats, summed over the classes.
-    """
+    """Compute the KL divergence KL(p || q) in nats, summed over the classes."""
     return (log_p.exp() * (log_p - log_q)).sum(-1)
 
 
