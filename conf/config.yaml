@@ -10,6 +10,7 @@ defaults:
   - augment: none
   - architecture: maxout_mlp
   - init: uniform
+  - loss: null
   - optimizer: paper_mnist_mlp
   - schedule: paper_mnist_mlp
   - protocol: continue
@@ -30,7 +31,7 @@ architecture:
   width: null         # units in the first hidden layer; the others keep their proportion to it
   pieces: null        # linear pieces of each maxout unit, in every hidden layer
   activation: maxout  # a file of conf/activation
-  widen: null         # for a one-piece activation: keep each layer's `filters`, or its `weights`
+  widen: null         # for an activation with fewer pieces: keep each layer's `filters`, or its `weights`
   batch_norm: false   # batch normalisation of each piece, before the max or the activation
   batch_norm_affine: true  # with a learnt scale and shift
   dropout: 0          # dropout probability on the input of every layer but the first, with rescaling
@@ -38,13 +39,22 @@ architecture:
   max_norm: null      # the max-norm constraint of every layer, in place of each layer's own
   freeze: null        # how many of the first layers keep their initial weights
 
+loss:                 # what is minimised, unless an option of the group is chosen
+  _target_: repro.nn.losses.CrossEntropy
+  label_smoothing: null  # the share of each label that is spread evenly over all the classes
+
 optimizer:
   l2: 0               # weight decay (L2): adds l2 / 2 times the squared weights to the loss
+
+schedule:
+  warmup: null        # updates over which the learning rate rises linearly to the schedule's
 
 trainer:
   max_epochs: null    # the most epochs in each phase
   max_examples: null  # the most examples in each of the training, validation and test sets
   max_time: null      # such as 9m or 1h30m: save and stop after this long; the same command resumes
+  clip_norm: null     # gradient clipping: the largest L2 norm of all the gradients together
+  ema: null           # such as 0.999: validate, save and test a moving average with this decay
   precision: auto     # fp32, bf16, or auto: bf16 where the hardware has it natively
   device: auto        # cpu, cuda, cuda:1, mps, or auto: a GPU if there is one
   threads: null       # null leaves it to PyTorch, or shares the cores among a sweep's workers

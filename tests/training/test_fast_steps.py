@@ -61,6 +61,10 @@ def test_the_dense_step_in_bf16_is_near_the_one_in_fp32_and_not_the_same(config)
         (["trainer.fast=false"], Step),
         (["optimizer._target_=torch.optim.SGD"], Step),
         (["architecture=maxout_svhn"], Step),
+        (["trainer.ema=0.9", "schedule.warmup=5", "augment=window_flip"], DenseStep),
+        (["loss=adversarial"], Step),
+        (["trainer.clip_norm=1"], Step),
+        (["activation=swiglu"], Step),
         (["+architecture.layers.0.activation={_target_:torch.nn.Tanh}"], Step),
     ],
 )

@@ -76,9 +76,10 @@ SCHEDULES = {  # the share of the initial learning rate in epochs 1 to 5, of ten
 LOSSES = [3, 2, 2, 2.5, 1]
 
 
-@pytest.mark.parametrize("name", OPTIMIZERS)
+@pytest.mark.parametrize("name", [*OPTIMIZERS, "adamw", "muon"])
 def test_an_optimizer_follows_its_formula_with_weight_decay_lr_scale_and_max_norm(name):
-    """Softmax regression, whose gradient can be written down."""
+    """Softmax regression, whose gradient can be written down. Muon gives an output layer AdamW."""
+    formula, decoupled = (OPTIMIZERS[name], 0) if name in OPTIMIZERS else (adam, 0.01)
     layer = "architecture.layers.2"
     words = [
         f"{layer}.max_norm=0.5",
@@ -98,8 +99,9 @@ def test_an_optimizer_follows_its_formula_with_weight_decay_lr_scale_and_max_nor
         step(torch.arange(6), lr, build_schedule(config)(1, 0)[1])
         scores = np.exp(x @ w.T + b)
         delta = (scores / scores.sum(1, keepdims=True) - np.eye(3)[y]) / 6
-        w = w - OPTIMIZERS[name](delta.T @ x + 0.1 * w, 0.5 * lr, states[0], t)
-        b = b - OPTIMIZERS[name](delta.sum(0), 0.5 * lr, states[1], t)
+        change = formula(delta.T @ x + 0.1 * w, 0.5 * lr, states[0], t)
+        w = (1 - 0.5 * lr * decoupled) * w - change
+        b = b - formula(delta.sum(0), 0.5 * lr, states[1], t)
         norms = np.linalg.norm(w, axis=1, keepdims=True)
         assert t > 1 or norms.min() < 0.5 < norms.max()  # max-norm holds some rows back
         w = w * np.minimum(1, 0.5 / norms)
@@ -174,6 +176,9 @@ def test_initial_weights(words, deviation):
         ("relu", lambda z: z * (z > 0)),
         ("leaky_relu", lambda z: torch.where(z > 0, z, 0.1 * z)),
         ("elu", lambda z: torch.where(z > 0, z, z.exp() - 1)),
+        ("gelu", lambda z: z * (1 + (z / 2**0.5).erf()) / 2),
+        ("silu", lambda z: z / (1 + (-z).exp())),
+        ("swiglu", lambda z: z[:, ::2] / (1 + (-z[:, ::2]).exp()) * z[:, 1::2]),
         ("tanh", lambda z: 2 / (1 + (-2 * z).exp()) - 1),
         ("sigmoid", lambda z: 1 / (1 + (-z).exp())),
     ],
@@ -187,6 +192,28 @@ def test_an_activation_follows_the_normalised_affine_map(name, formula):
     torch.testing.assert_close(layer(x), formula(normalised), atol=1e-4, rtol=0)
     running = (z - 0.1 * z.mean(0)) / (0.9 + 0.1 * z.var(0) + 1e-5).sqrt()
     torch.testing.assert_close(layer.eval()(x), formula(running), atol=1e-4, rtol=0)
+
+
+def test_swiglu_gates_a_convolution_before_the_pooling():
+    words = ["experiment=cifar10", "architecture.depth=1", "architecture.width=3", "init=he"]
+    layer = build_network(Composer().config([*words, "activation=swiglu"]), (3, 9, 9), 2).h0.layer
+    x = torch.randn(2, 3, 9, 9, generator=torch.manual_seed(0))
+    z = torch.conv2d(x, layer.weight, padding=4)
+    gated = z[:, ::2] * z[:, ::2].sigmoid() * z[:, 1::2]
+    torch.testing.assert_close(layer(x), torch.max_pool2d(gated, 4, 2, ceil_mode=True))
+
+
+@pytest.mark.parametrize("activation", ["gelu", "swiglu"])
+@pytest.mark.parametrize(
+    ("experiment", "shape"), [("mnist_mlp", (1, 28, 28)), ("cifar10_small", (3, 32, 32))]
+)
+def test_widening_gives_maxouts_number_of_parameters(activation, experiment, shape):
+    def count(*words):
+        config = Composer().config([f"experiment={experiment}", *words])
+        return sum(p.numel() for p in build_network(config, shape, 10).parameters())
+
+    widened = count(f"activation={activation}", "architecture.widen=weights")
+    assert widened == pytest.approx(count(), rel=0.005)
 
 
 def fits(config, side):

@@ -84,7 +84,11 @@ class _UntiedBias(nn.Module):
 def _block(layer: Mapping[str, Any], example: Tensor, classes: int) -> nn.Sequential:
     """Build the stock modules for one layer, given an example of its input."""
     kind = layer["_target_"].rpartition(".")[2]
-    if kind not in ("Maxout", "MaxoutConv2d", "Linear") or layer.get("activation"):
+    if (
+        kind not in ("Maxout", "MaxoutConv2d", "Linear")
+        or layer.get("activation")
+        or layer.get("gate")
+    ):
         raise ValueError(f"the baseline has only maxout layers and a softmax, not {dict(layer)}")
     block = nn.Sequential(nn.Dropout(layer.get("dropout") or 0.0))
     if kind == "Linear":

@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from repro.config.architecture import Architecture
 from repro.config.schema import (
@@ -97,6 +97,9 @@ class TrainerConfig(Section):
     max_epochs: Count | None = None
     max_examples: Count | None = None
     max_time: Duration | None = None
+    clip_norm: Positive | None = None
+    # The decay of the weights' moving average. At 0 the average is the weights, so there is none.
+    ema: Annotated[Probability, AfterValidator(lambda decay: decay or None)] | None = None
     precision: Literal["auto", "fp32", "bf16"]
     device: str
     threads: Count | None = None
@@ -139,6 +142,7 @@ class RunConfig(Section):
     augment: Target | None = None
     architecture: Architecture
     init: Target
+    loss: Target | None = None  # None is the plain cross-entropy
     optimizer: Optimizer
     schedule: Target
     protocol: Protocol
@@ -147,9 +151,31 @@ class RunConfig(Section):
     wandb: Wandb
     origin: Origin = Origin()
 
+    @field_validator("loss", mode="before")
+    @classmethod
+    def _leave_out_default_loss(cls, loss: Any) -> Any:
+        """Give the plain cross-entropy one form, and so one run id, however it was asked for."""
+        loss = _without_zero(loss, "label_smoothing")
+        return None if loss == {"_target_": "repro.nn.losses.CrossEntropy"} else loss
+
+    @field_validator("schedule", mode="before")
+    @classmethod
+    def _leave_out_no_warmup(cls, schedule: Any) -> Any:
+        """Drop a warm-up of 0 updates, except from a cosine schedule, whose run ids include it."""
+        is_cosine = isinstance(schedule, dict) and str(schedule.get("_target_")).endswith("Cosine")
+        return schedule if is_cosine else _without_zero(schedule, "warmup")
+
     def replace(self, section: str, **values: Any) -> Self:
         """Return a copy with some keys of one section changed."""
         return self.model_copy(update={section: getattr(self, section).model_copy(update=values)})
+
+
+def _without_zero(spec: Any, key: str) -> Any:
+    """Leave `key` out if it is 0 and the `_target_` is this package's, whose default that is."""
+    is_ours = isinstance(spec, dict) and str(spec.get("_target_")).startswith("repro.")
+    if is_ours and is_number(spec.get(key)) and spec[key] == 0:
+        return {name: value for name, value in spec.items() if name != key}
+    return spec
 
 
 def run_name(config: dict[str, Any]) -> str:

@@ -21,6 +21,9 @@ class Maxout(nn.Module):
     `min_zero` adds a constant 0 to the max: the paper's pooled rectifier. `activation` is applied
     after the max, so with one piece this is an ordinary layer. `batch_norm` normalises each piece
     ahead of the max, and `batch_norm_affine` lets it learn a scale and a shift.
+
+    With a `gate`, a unit has two pieces, and outputs gate(first) * second in place of their max.
+    That is a gated linear unit: SwiGLU, if the gate is `torch.nn.SiLU`.
     """
 
     def __init__(
@@ -33,12 +36,13 @@ class Maxout(nn.Module):
         activation: nn.Module | None = None,
         batch_norm: bool = False,
         batch_norm_affine: bool = True,
+        gate: nn.Module | None = None,
     ) -> None:
         super().__init__()
         _require_at_least(1, in_features=in_features, units=units, pieces=pieces)
         self.in_features, self.units, self.pieces = in_features, units, pieces
         self.min_zero = min_zero
-        self.activation = activation
+        self.activation, self.gate = activation, _checked_gate(gate, pieces)
         self.weight = _initial_weight(units * pieces, in_features)
         self.bias = nn.Parameter(torch.zeros(units * pieces))
         self.norm = BatchNorm(units * pieces, affine=batch_norm_affine) if batch_norm else None
@@ -55,7 +59,9 @@ class Maxout(nn.Module):
         return z.unflatten(-1, (self.units, self.pieces))
 
     def forward(self, x: Tensor) -> Tensor:
-        if self.norm is None and choice.can_fuse_dense(x, self.weight, self.bias, self.pieces):
+        if self.gate is not None:
+            h = _gated(self.affine(x), -1, self.gate)
+        elif self.norm is None and choice.can_fuse_dense(x, self.weight, self.bias, self.pieces):
             h = fused_dense(x, self.weight, self.bias, self.pieces)
         else:
             h = _largest(self.affine(x), -1)
@@ -91,6 +97,7 @@ class MaxoutConv2d(nn.Module):
         activation: nn.Module | None = None,
         batch_norm: bool = False,
         batch_norm_affine: bool = True,
+        gate: nn.Module | None = None,
     ) -> None:
         super().__init__()
         _require_at_least(1, in_channels=in_channels, units=units, pieces=pieces)
@@ -100,7 +107,7 @@ class MaxoutConv2d(nn.Module):
         self.kernel_size, self.padding = kernel_size, padding
         self.pool_size, self.pool_stride = pool_size, pool_stride
         self.min_zero = min_zero
-        self.activation = activation
+        self.activation, self.gate = activation, _checked_gate(gate, pieces)
         self.weight = _initial_weight(units * pieces, in_channels, kernel_size, kernel_size)
 
         positions = [side + 2 * padding - kernel_size + 1 for side in input_size or ()]
@@ -138,13 +145,15 @@ class MaxoutConv2d(nn.Module):
             return self.forward(x[None])[0]
         convolution = x, self.weight, self.bias, self.pieces, self.padding
         pooling = self.pool_size, self.pool_stride
-        fused = None
-        if self.norm is None and choice.can_fuse_conv(*convolution, *pooling):
+        fused, is_plain = None, self.norm is None and self.gate is None
+        if is_plain and choice.can_fuse_conv(*convolution, *pooling):
             fused = fused_conv
-        elif self.norm is None and gpu.can_fuse_conv(*convolution, self.pool_size):
+        elif is_plain and gpu.can_fuse_conv(*convolution, self.pool_size):
             fused = gpu.fused_conv
 
-        if fused is None:
+        if self.gate is not None:
+            h = _gated(self.affine(x), 2, self.gate)
+        elif fused is None:
             h = _largest(self.affine(x), 2)
         elif self.activation is None:
             h = fused(*convolution, *pooling)
@@ -167,6 +176,19 @@ class MaxoutConv2d(nn.Module):
 
 def _largest(z: Tensor, axis: int) -> Tensor:
     return z.squeeze(axis) if z.shape[axis] == 1 else z.max(axis).values
+
+
+def _gated(z: Tensor, axis: int, gate: nn.Module) -> Tensor:
+    first, second = z.unbind(axis)
+    return gate(first.contiguous()) * second
+
+
+def _checked_gate(gate: nn.Module | None, pieces: int) -> nn.Module | None:
+    if not (gate is None or callable(gate)):
+        raise ValueError(f"gate must be a module, such as torch.nn.SiLU, not {gate!r}")
+    if gate is not None and pieces != 2:
+        raise ValueError(f"a unit with a gate has 2 pieces, not {pieces}")
+    return gate
 
 
 def _initial_weight(*shape: int) -> nn.Parameter:

@@ -1,6 +1,8 @@
-"""The paper's optimizer and learning rate schedules, for use with any PyTorch model."""
+"""Optimizers and learning rate schedules, the paper's among them, for any PyTorch model."""
 
+from repro.optim.adamw import AdamW
 from repro.optim.momentum import Momentum, max_norm_
+from repro.optim.muon import Muon
 from repro.optim.schedules import (
     Constant,
     Cosine,
@@ -14,6 +16,7 @@ from repro.optim.schedules import (
 )
 
 __all__ = [
+    "AdamW",
     "Constant",
     "Cosine",
     "Exponential",
@@ -22,6 +25,7 @@ __all__ = [
     "LinearDecay",
     "Momentum",
     "MomentumRamp",
+    "Muon",
     "Plateau",
     "StepDecay",
     "max_norm_",

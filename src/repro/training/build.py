@@ -1,24 +1,50 @@
-"""Builds what only training needs: augmentation, the optimizer, its schedules and the probes."""
+"""Builds what only training needs: augmentation, loss, optimizer, schedules and probes."""
 
 import inspect
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from repro.config.run import RunConfig
 from repro.errors import UserError
+from repro.nn.losses import CrossEntropy
 from repro.nn.network import Network
 from repro.probes import Probe, Watcher
 from repro.runs.folder import Row
-from repro.targets import bind, build
+from repro.targets import bind, build, resolve
 
 # From the epoch and the update's number to the learning rate and the momentum.
 Schedule = Callable[[int, int], tuple[float, float | None]]
 
 
 def build_augmentation(config: RunConfig) -> nn.Module | None:
-    return build("augment", config.augment.spec()) if config.augment else None
+    if config.augment is None:
+        return None
+    spec = config.augment.spec()
+    if spec["_target_"].startswith("repro.") and {"pad", "alpha"} <= spec.keys():
+        # Hydra merges the keys of augment=[window_flip,mixup], and keeps only the last `_target_`.
+        raise UserError("augment: to combine the two, give augment=window_flip_mixup.")
+    augment: nn.Module = build("augment", spec)
+    return augment
+
+
+def build_loss(config: RunConfig) -> Callable[[Network, Tensor, Tensor], Any]:
+    """Build the loss: a function of the network and the batch, or an instance of a class."""
+    if config.loss is None:
+        return CrossEntropy()
+    spec = config.loss.spec()
+    is_class = inspect.isclass(resolve("loss", config.loss.target))
+    loss: Callable[..., Any] = build("loss", spec) if is_class else bind("loss", spec)
+    try:
+        inspect.signature(loss.forward if isinstance(loss, nn.Module) else loss).bind(*"nxy")
+    except TypeError as error:
+        raise UserError(
+            f"loss._target_: {config.loss.target} cannot be called as loss(network, x, y) "
+            f"({error}). A loss applies the network to x itself, and returns the mean loss."
+        ) from error
+    return loss
 
 
 def build_optimizer(config: RunConfig, network: Network) -> torch.optim.Optimizer:
@@ -44,7 +70,9 @@ def build_schedule(config: RunConfig, history: Sequence[Row] = ()) -> Schedule:
 
     The momentum is None for an optimizer that has none. `history` may grow as training goes on.
     """
-    lr_schedule = _build_lr_schedule(config, history)
+    lr_spec = config.schedule.spec()
+    warmup = _take_warmup(lr_spec)
+    lr_schedule = _build_lr_schedule(config, lr_spec, history)
     lr, momentum = config.optimizer.lr, config.optimizer.spec().get("momentum")
     ramp = None
     if config.optimizer.ramp is not None:
@@ -55,20 +83,33 @@ def build_schedule(config: RunConfig, history: Sequence[Row] = ()) -> Schedule:
 
     def schedule(epoch: int, update: int) -> tuple[float, float | None]:
         current_lr = lr_schedule(lr, epoch, update)
+        if update < warmup:
+            current_lr *= (update + 1) / warmup
         return current_lr, ramp(momentum, epoch, update) if ramp else momentum
 
     return schedule
 
 
+def _take_warmup(spec: dict[str, Any]) -> int:
+    """Remove and return the updates of warm-up, unless the schedule takes that key itself."""
+    takes = inspect.signature(resolve("schedule", spec["_target_"])).parameters
+    if "warmup" in takes or any(p.kind is p.VAR_KEYWORD for p in takes.values()):
+        return 0
+    warmup = spec.pop("warmup", 0)
+    if type(warmup) is not int or warmup < 0:
+        raise UserError(f"schedule.warmup: must be a whole number of updates, not {warmup!r}.")
+    return warmup
+
+
 def _build_lr_schedule(
-    config: RunConfig, history: Sequence[Row]
+    config: RunConfig, spec: dict[str, Any], history: Sequence[Row]
 ) -> Callable[[float, int, int], float]:
     """Build the learning rate schedule.
 
     If its constructor takes `epochs`, it gets the length of the run. If its call takes `losses`,
     it gets the loss of each epoch so far.
     """
-    spec, protocol = config.schedule.spec(), config.protocol
+    protocol = config.protocol
     limits = config.trainer.max_epochs, protocol.epochs if protocol.kind == "full" else None
     if any(limits) and "epochs" in inspect.signature(bind("schedule", spec)).parameters:
         spec.setdefault("epochs", min(filter(None, limits)))

@@ -8,12 +8,15 @@ from torch import Tensor, nn
 
 from repro import kernels
 from repro.config.run import RunConfig
+from repro.config.schema import flatten
+from repro.data.augment import changes_labels
 from repro.data.examples import Examples
 from repro.kernels import native
 from repro.kernels.dense_step import DenseBlock, DenseStack
 from repro.kernels.gpu.launch import works_on
 from repro.nn import Maxout
 from repro.nn.network import Network
+from repro.training.build import build_augmentation
 from repro.training.graphed_step import GraphedStep
 from repro.training.step import Step
 
@@ -22,13 +25,32 @@ def make_step(config: RunConfig, network: Network, examples: Examples) -> Step:
     """Build the training step, with a new optimizer. `trainer.fast=false` gives the plain one."""
     kind = Step
     if config.trainer.fast and examples.x.is_cpu:
-        momentum = config.optimizer.target == "repro.optim.Momentum"
-        if momentum and all(map(_is_dense, network)) and native.available():
+        if _is_papers_update(config) and all(map(_is_dense, network)) and native.available():
             kind = DenseStep
-    # A graph replays only the GPU's work, and the user's own code may do more than that.
-    elif config.trainer.fast and examples.x.is_cuda and not config.origin.sources:
+    elif config.trainer.fast and examples.x.is_cuda and _stays_on_the_gpu(config):
         kind = GraphedStep
     return kind(config, network, examples)
+
+
+def _is_papers_update(config: RunConfig) -> bool:
+    """Whether the update is momentum on the cross-entropy of unchanged labels, with no clipping."""
+    augment = build_augmentation(config)
+    return (
+        config.optimizer.target == "repro.optim.Momentum"
+        and config.loss is None
+        and config.trainer.clip_norm is None
+        and (augment is None or not changes_labels(augment))
+    )
+
+
+def _stays_on_the_gpu(config: RunConfig) -> bool:
+    """Whether all of an update's work is known to be the GPU's, which is all that a graph replays.
+
+    The user's own code may do more, and torchvision's transforms draw random numbers on the CPU.
+    """
+    augment = flatten(config.augment.spec()) if config.augment else {}
+    targets = [target for key, target in augment.items() if key.endswith("_target_")]
+    return not config.origin.sources and not any(t.startswith("torchvision.") for t in targets)
 
 
 def describe_fast_paths(device: torch.device, step: Step | None) -> str:
@@ -79,6 +101,8 @@ class DenseStep(Step):
 
 def _is_dense(block: nn.Module) -> bool:
     layer = block.get_submodule("layer")
+    if not all(parameter.requires_grad for parameter in block.parameters()):
+        return False
     if type(layer) is nn.Linear:
         return layer.bias is not None
-    return type(layer) is Maxout and layer.activation is None and layer.norm is None
+    return type(layer) is Maxout and (layer.activation, layer.norm, layer.gate) == (None,) * 3

@@ -49,7 +49,7 @@ class GraphedStep(Step):
         self.captures: dict[int, Capture] = {}
         self.calls: Counter[int] = Counter()
 
-    def __call__(self, indices: Tensor, lr: float, momentum: float | None) -> None:
+    def _train(self, indices: Tensor, lr: float, momentum: float | None) -> None:
         if not self.captures_optimizer:
             self._set_lr_and_momentum(lr, momentum)
         elif self.in_tensors != (lr, momentum):

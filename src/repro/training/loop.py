@@ -20,6 +20,7 @@ from repro.inference import tensor_files
 from repro.inference.build import build_network
 from repro.runs.folder import Row
 from repro.training import randomness
+from repro.training.average import WeightAverage
 from repro.training.diagnostics import layer_statistics
 from repro.training.fast_steps import make_step
 from repro.training.hardware import autocast, synchronize
@@ -71,6 +72,9 @@ class Trainer:
     `epoch_hooks` are called in order at the start of a phase, when `state.epoch` is 0, and after
     every epoch. `batch_hooks` are called after every training or evaluation batch, so they must not
     wait for the GPU. Any hook may save `state_dict()`, or raise an exception to stop training.
+
+    With `trainer.ema`, it is the average of the weights that is validated. The network takes the
+    averaged weights when a phase ends, and the next phase starts a new average.
     """
 
     phase: Phase  # the current one, set by `run`
@@ -109,6 +113,8 @@ class Trainer:
                 self._call(self.epoch_hooks)
             if phase.patience:
                 self.network.load_state_dict(self.best_weights)
+            elif self.step.average:
+                self.network.load_state_dict(self.step.average.weights())
             # A second phase stops at this loss. Storing it lets `retrain` do without the weights.
             train_loss = self._evaluate(self.data.train)[0] if phase.name == "holdout" else None
             self.end_phase(reason, train_loss)
@@ -129,7 +135,7 @@ class Trainer:
         if phase.fresh:
             initial = build_network(self.config, self.data.shape, len(self.data.classes))
             self.network.load_state_dict(initial.state_dict())
-        self.step = make_step(self.config, self.network, self.data.examples)  # a new optimizer
+        self.step = make_step(self.config, self.network, self.data.examples)  # with fresh state
         self.state = state
 
     def reason_to_stop(self) -> str | None:
@@ -167,10 +173,12 @@ class Trainer:
             "train/error": mistakes / count,
             "train/images_per_second": count / state.pass_seconds,
         }
+        average = self.step.average
+        validate = functools.partial(self._evaluate, self.data.valid, average=average)
         if name := phase.validation_name:
-            metrics[f"{name}/loss"], metrics[f"{name}/error"] = self._evaluate(self.data.valid)
+            metrics[f"{name}/loss"], metrics[f"{name}/error"] = validate()
         if phase.match == "dropout_loss":
-            metrics[f"{name}/dropout_loss"] = self._evaluate(self.data.valid, dropout=True)[0]
+            metrics[f"{name}/dropout_loss"] = validate(dropout=True)[0]
         sums = torch.stack([p.detach().sum() for p in self.network.parameters()]).tolist()
         if not all(map(math.isfinite, [*metrics.values(), *sums])):
             raise Diverged
@@ -183,7 +191,9 @@ class Trainer:
         if phase.patience and (best is None or metrics["valid/error"] < best):
             state.best_epoch, state.best_update = state.epoch, state.update
             state.best_error = metrics["valid/error"]
-            self.best_weights = tensor_files.weights_of(self.network)
+            self.best_weights = (
+                average.weights() if average else tensor_files.weights_of(self.network)
+            )
         return {"phase": phase.name, "epoch": state.epoch, "lr": lr, "momentum": momentum} | metrics
 
     def training_pass(self, phase: Phase, measure_layers: bool = False) -> None:
@@ -217,8 +227,10 @@ class Trainer:
             started = time.perf_counter()
 
     @torch.no_grad()
-    def _evaluate(self, indices: Tensor, dropout: bool = False) -> tuple[float, float]:
-        """Return the mean loss and the error rate on these examples."""
+    def _evaluate(
+        self, indices: Tensor, dropout: bool = False, average: WeightAverage | None = None
+    ) -> tuple[float, float]:
+        """Return the mean cross-entropy and the error rate of the network, or of its `average`."""
         self.network.eval()
         if dropout:
             randomness.reseed(self.config.seed, "evaluation", len(self.history))
@@ -227,7 +239,7 @@ class Trainer:
         for batch in indices.split(GPU_EVALUATION_BATCH if indices.is_cuda else EVALUATION_BATCH):
             x, y = self.data.examples[batch]
             with autocast(self.data.device, self.config.trainer.precision):
-                logits = self.network(x).float()
+                logits = (average or self.network)(x).float()
             loss = F.cross_entropy(logits, y, reduction="sum")
             totals += torch.stack([loss, (logits.argmax(1) != y).sum()])
             self._call(self.batch_hooks)
@@ -238,11 +250,9 @@ class Trainer:
         """Everything needed to resume. The keys are part of the checkpoint format."""
         position = asdict(self.state)
         position["vitals"] = position.pop("layer_statistics")
-        return {
+        return self.step.state_dict() | {
             "network": self.network.state_dict(),
             "best_weights": self.best_weights,
-            "optimizer": self.step.optimizer.state_dict()["state"],
-            "totals": self.step.totals,
             "generators": randomness.generator_states(self.data.device),
             "position": position,
             "rows": self.history,
@@ -253,9 +263,7 @@ class Trainer:
     def load_state_dict(self, saved: dict[str, Any]) -> None:
         self.network.load_state_dict(saved["network"])
         self.best_weights = saved["best_weights"]
-        optimizer = self.step.optimizer
-        optimizer.load_state_dict(optimizer.state_dict() | {"state": saved["optimizer"]})
-        self.step.totals.copy_(saved["totals"])
+        self.step.load_state_dict(saved)
         randomness.restore_generators(saved["generators"], self.data.device)
         position = dict(saved["position"])
         position["layer_statistics"] = position.pop("vitals", {})

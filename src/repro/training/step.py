@@ -1,30 +1,68 @@
-"""One training update: augmentation, loss, gradients, weight decay, optimizer and max-norm."""
+"""One training update: augmentation, loss, gradients, clipping, optimizer, max-norm and EMA."""
+
+from typing import Any
 
 import torch
 import torch.nn.functional as F
-from torch import Tensor
+from torch import Tensor, nn
 
 from repro.config.run import RunConfig
+from repro.data.augment import changes_labels
 from repro.data.examples import Examples
+from repro.errors import UserError
 from repro.nn.network import Network
-from repro.optim import Momentum, max_norm_
-from repro.training.build import build_augmentation, build_optimizer
+from repro.optim import Momentum, Muon, max_norm_
+from repro.training.average import WeightAverage
+from repro.training.build import build_augmentation, build_loss, build_optimizer
 from repro.training.hardware import autocast
 
 
 class Step:
-    """Updates the network on one batch, with autograd. It owns the optimizer."""
+    """Updates the network on one batch, with autograd. It owns the optimizer and the average.
+
+    Parameters that do not require a gradient are left as they are.
+    """
 
     def __init__(self, config: RunConfig, network: Network, examples: Examples) -> None:
         self.network, self.examples = network, examples
         self.device, self.precision = examples.x.device, config.trainer.precision
-        self.augment = build_augmentation(config)
+        self.augment, self.loss = build_augmentation(config), build_loss(config)
+        # Either may be a module with tensors of its own. Those are checkpointed, but not trained.
+        parts = {"augment": self.augment, "loss": self.loss}
+        self.modules = nn.ModuleDict({k: v for k, v in parts.items() if isinstance(v, nn.Module)})
+        self.modules.to(self.device).requires_grad_(False)
+        self.classes = None  # counted only if the augmentation needs class probabilities
+        if self.augment is not None and changes_labels(self.augment):
+            self.classes = self._predict(examples[examples.y.new_zeros(1)][0]).shape[1]
         self.optimizer = build_optimizer(config, network)
-        self.weight_decay = config.optimizer.l2
+        self.weight_decay, self.clip_norm = config.optimizer.l2, config.trainer.clip_norm
+        self.average = WeightAverage(network, config.trainer.ema) if config.trainer.ema else None
         # The epoch's summed loss and its number of mistakes, kept on the device to avoid waiting.
         self.totals = torch.zeros(2, device=self.device)
 
     def __call__(self, indices: Tensor, lr: float, momentum: float | None) -> None:
+        self._train(indices, lr, momentum)
+        if self.average:
+            self.average.update()
+
+    def state_dict(self) -> dict[str, Any]:
+        """Everything needed to resume. The keys are part of the checkpoint format."""
+        state = {"optimizer": self.optimizer.state_dict()["state"], "totals": self.totals}
+        if self.average:
+            state["average"] = self.average.state_dict()
+        if modules := self.modules.state_dict():
+            state["step_modules"] = modules
+        return state
+
+    def load_state_dict(self, saved: dict[str, Any]) -> None:
+        self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": saved["optimizer"]})
+        self.totals.copy_(saved["totals"])
+        if self.average:
+            self.average.load_state_dict(saved["average"])
+        if "step_modules" in saved:
+            self.modules.load_state_dict(saved["step_modules"])
+
+    def _train(self, indices: Tensor, lr: float, momentum: float | None) -> None:
         self._set_lr_and_momentum(lr, momentum)
         self._update(indices)
 
@@ -37,7 +75,14 @@ class Step:
 
     def _batch(self, indices: Tensor) -> tuple[Tensor, Tensor]:
         x, y = self.examples[indices]
-        return x if self.augment is None else self.augment(x), y
+        if self.augment is None:
+            return x, y
+        if self.classes is None:
+            return self.augment(x), y
+        batch = self.augment(x, F.one_hot(y, self.classes).float())
+        if not isinstance(batch, tuple | list) or len(batch) != 2:
+            raise UserError("augment: it takes the inputs and the labels, so it must return both.")
+        return batch[0], batch[1]
 
     def _update(self, indices: Tensor) -> None:
         self._compute_gradients(indices)
@@ -45,21 +90,50 @@ class Step:
 
     def _compute_gradients(self, indices: Tensor) -> None:
         x, y = self._batch(indices)
-        with autocast(self.device, self.precision):
-            logits = self.network(x)
-        loss = F.cross_entropy(logits.float(), y)
+        loss, logits = self._loss_and_logits(x, y)
         loss.backward()
 
         with torch.no_grad():
-            self.totals += torch.stack([loss * len(y), (logits.argmax(1) != y).sum()])
+            labels = y if y.dim() == 1 else y.argmax(1)  # of mixed labels, the larger share counts
+            self.totals += torch.stack([loss * len(y), (logits.argmax(1) != labels).sum()])
+            if self.clip_norm:
+                nn.utils.clip_grad_norm_(self.network.parameters(), self.clip_norm)
             if self.weight_decay:
                 for weight, _ in self._weights():
                     if weight.grad is not None:
                         weight.grad.add_(weight, alpha=self.weight_decay)
 
+    def _loss_and_logits(self, x: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the loss, and the logits of the first pass that it makes over the batch."""
+        outputs: list[Tensor] = []
+
+        def keep(block: nn.Module, inputs: Any, logits: Tensor) -> Tensor:
+            outputs.append(logits.float())  # so that any loss is computed in fp32
+            return outputs[-1]
+
+        with self.network[-1].register_forward_hook(keep), autocast(self.device, self.precision):
+            loss = self.loss(self.network, x, y)
+        if not (isinstance(loss, Tensor) and loss.dim() == 0 and loss.requires_grad):
+            raise UserError(
+                "loss: it must return the batch's mean loss, as a tensor of one number with no "
+                "axes, which depends on the network's weights."
+            )
+        return loss, outputs[0] if outputs and len(outputs[0]) == len(y) else self._predict(x)
+
+    @torch.no_grad()
+    def _predict(self, x: Tensor) -> Tensor:
+        """Return the logits in evaluation mode, which draws no masks and updates no statistics."""
+        logits: Tensor = self.network.eval()(x)
+        self.network.train()
+        return logits
+
     @torch.no_grad()
     def _apply_gradients(self) -> None:
-        self.optimizer.step()
+        if isinstance(self.optimizer, Muon):  # its matrix products can cost more than the network's
+            with autocast(self.device, self.precision):
+                self.optimizer.step()
+        else:
+            self.optimizer.step()
         if not isinstance(self.optimizer, Momentum):  # which applies max-norm itself
             for weight, max_norm in self._weights():
                 if max_norm is not None:
@@ -72,6 +146,8 @@ class Step:
                 parameter.grad = None
 
     def _weights(self) -> list[tuple[Tensor, float | None]]:
-        """Each weight tensor, biases left out, with its max-norm constraint."""
+        """Each trainable weight tensor, biases left out, with its max-norm constraint."""
         groups = [group for group in self.optimizer.param_groups if group["weights"]]
-        return [(weight, group["max_norm"]) for group in groups for weight in group["params"]]
+        return [
+            (w, group["max_norm"]) for group in groups for w in group["params"] if w.requires_grad
+        ]

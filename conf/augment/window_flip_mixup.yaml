@@ -1,0 +1,2 @@
+# The paper's translations and flips, and then mixup.
+defaults: [mixup, window_flip@first, _self_]
