@@ -76,7 +76,7 @@ def every_option():
     composer = Composer()
     groups = {
         group: [f"{group}={option}" for option in composer.options(group)]
-        for group in ("optimizer", "schedule", "protocol", "init", "preprocess", "augment")
+        for group in ("optimizer", "schedule", "protocol", "init", "preprocess", "augment", "loss")
     }
     groups["activation"] = [f"architecture.activation={o}" for o in composer.options("activation")]
     rows = zip(*map(itertools.cycle, groups.values()), strict=True)
@@ -148,6 +148,32 @@ def test_an_optimizer_that_steps_outside_the_graph_gives_the_eager_result(on_dev
     torch.testing.assert_close(final_weights("outputs"), final_weights("eager"))
 
 
+@as_both
+@pytest.mark.parametrize(
+    "words",
+    [
+        "loss=adversarial loss.label_smoothing=0.1 trainer.clip_norm=0.5 trainer.ema=0.9",
+        "optimizer=adamw augment=window_flip_mixup loss.label_smoothing=0.1 activation=gelu "
+        "trainer.clip_norm=0.5 trainer.ema=0.9 architecture.batch_norm=true schedule.warmup=6",
+        "optimizer=muon augment=mixup loss=adversarial activation=swiglu " + " ".join(CONV),
+    ],
+    ids=["momentum", "adamw", "muon"],
+)
+def test_the_graph_gives_the_eager_result_with_the_options_of_the_step(on_device, words):
+    words = *words.split(), "protocol=holdout", "trainer.max_epochs=1"
+    train(on_device(*words, "trainer.fast=false", "output_dir=eager"))
+    train(on_device(*words))
+    assert stand_in.state.replays > 0
+    torch.testing.assert_close(final_weights("outputs"), final_weights("eager"))
+
+
+@only_cuda
+def test_an_augmentation_that_draws_on_the_cpu_is_not_frozen_into_a_graph(on_device):
+    flip = "++augment={_target_:torchvision.transforms.RandomHorizontalFlip}"
+    train(on_device(*SHORT, flip))
+    assert stand_in.state.replays == 0
+
+
 @only_cuda
 def test_a_failed_capture_warns_once_and_training_gives_the_eager_result(repro, tiny, monkeypatch):
     compute_gradients = Step._compute_gradients
@@ -190,7 +216,7 @@ def test_the_doctor_passes(repro):
 
 
 def test_a_resumed_run_equals_an_unbroken_one(on_device, monkeypatch):
-    words = "trainer.max_epochs=2", "augment=window_flip", "augment.pad=1"
+    words = "trainer.max_epochs=2", "augment=window_flip", "augment.pad=1", "trainer.ema=0.9"
     train(on_device(*words, "output_dir=unbroken"))
     batches, stops = itertools.count(1), 0
     monkeypatch.setattr(Display, "batch", lambda *_: next(batches) % 7 or ctrl_c())

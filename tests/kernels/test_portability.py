@@ -8,6 +8,7 @@ import struct
 import subprocess
 import sys
 import threading
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -114,6 +115,13 @@ def results_of_every_kernel(monkeypatch):
         results[f"step {filters}"] = tensors
     results["totals"] = totals = torch.zeros(2)
     DenseStack(blocks, False).step(torch.randn(37, 70), torch.arange(37) % 3, 0.1, 0.5, totals)
+
+    squares = [(torch.rand_like(b.weight), torch.rand_like(b.bias)) for b in blocks]
+    results["squares"] = squares
+    blocks = [replace(block, squares=pair) for block, pair in zip(blocks, squares, strict=True)]
+    loss = {"label_smoothing": 0.1, "adversarial": True, "epsilon": 0.2, "alpha": 0.4}
+    stack = DenseStack(blocks, False, clip_norm=0.1, beta2=0.9, eps=0.1, update=2, **loss)
+    stack.step(torch.randn(37, 70), torch.randn(37, 3).softmax(1), 0.1, 0.5, totals)
     return results
 
 

@@ -43,6 +43,26 @@ def test_the_compiled_dense_step_is_the_autograd_step(config, seed):
 
 
 @compiled
+@pytest.mark.parametrize("seed", range(12))
+def test_the_compiled_dense_step_is_the_autograd_step_with_any_loss_and_adamw(config, seed):
+    rng = random.Random(seed)
+    choices = [
+        ["loss=cross_entropy", "loss=adversarial", "loss=adversarial loss.alpha=0.2"],
+        ["loss.label_smoothing=0", "loss.label_smoothing=0.2"],
+        ["augment=none", "augment=mixup augment.alpha=1"],
+        ["trainer.clip_norm=null", "trainer.clip_norm=0.1", "trainer.clip_norm=100"],
+        # With a tiny eps, Adam would magnify the rounding of gradients that are nearly 0.
+        ["", "optimizer=adamw optimizer.weight_decay=0.5 optimizer.eps=1e-3"],
+        ["optimizer.l2=0", "optimizer.l2=0.01"],
+        ["architecture.depth=0", "architecture.width=21", "activation=pooled_rectifier"],
+        ["architecture.layers.0.max_norm=0.5", "+architecture.layers.0.lr_scale=0.3"],
+    ]
+    resolved = config(*(word for options in choices for word in rng.choice(options).split()))
+    ours, autograd = (after_updates(kind, resolved, [32, 100, 1, 17]) for kind in (DenseStep, Step))
+    torch.testing.assert_close(ours, autograd, rtol=1e-4, atol=1e-5)
+
+
+@compiled
 @pytest.mark.skipif(not native_bf16("cpu"), reason="needs native bf16")
 def test_the_dense_step_in_bf16_is_near_the_one_in_fp32_and_not_the_same(config):
     low, high = (
@@ -62,8 +82,8 @@ def test_the_dense_step_in_bf16_is_near_the_one_in_fp32_and_not_the_same(config)
         (["optimizer._target_=torch.optim.SGD"], Step),
         (["architecture=maxout_svhn"], Step),
         (["trainer.ema=0.9", "schedule.warmup=5", "augment=window_flip"], DenseStep),
-        (["loss=adversarial"], Step),
-        (["trainer.clip_norm=1"], Step),
+        (["loss=adversarial", "optimizer=adamw", "trainer.clip_norm=1"], DenseStep),
+        (["optimizer=muon"], Step),
         (["activation=swiglu"], Step),
         (["+architecture.layers.0.activation={_target_:torch.nn.Tanh}"], Step),
     ],

@@ -39,13 +39,15 @@ SOFTMAX = [
     "trainer.precision=fp32",
 ]
 
+both_steps = pytest.mark.parametrize("kind", [Step, make_step], ids=["autograd", "fastest"])
 
-def one_update(*words):
+
+def one_update(*words, kind=make_step):
     """Softmax regression: its weight, the gradient that one update used, and the logged totals."""
     config = Composer().config([*SOFTMAX, *words])
     network = build_network(config, (4,), 3)
     before = network.y.layer.weight.detach().double().numpy()
-    step = make_step(config, network, Examples(torch.tensor(X).float(), torch.tensor(Y), None))
+    step = kind(config, network, Examples(torch.tensor(X).float(), torch.tensor(Y), None))
     torch.manual_seed(0)
     step(torch.arange(6), 1.0, 0.0)
     return before, before - network.y.layer.weight.detach().numpy(), step.totals.tolist()
@@ -61,17 +63,19 @@ def smoothed(targets, share):
     return (1 - share) * targets + share / 3
 
 
-def test_label_smoothing_follows_its_formula():
-    w, gradient, totals = one_update("loss.label_smoothing=0.3")
+@both_steps
+def test_label_smoothing_follows_its_formula(kind):
+    w, gradient, totals = one_update("loss.label_smoothing=0.3", kind=kind)
     loss, delta = cross_entropy(w, X, smoothed(np.eye(3)[Y], 0.3))
     np.testing.assert_allclose(gradient, delta.T @ X, atol=1e-6)
     assert totals == pytest.approx([loss, ((X @ w.T).argmax(1) != Y).sum()])
 
 
 @pytest.mark.parametrize(("alpha", "smoothing"), [(0.5, 0), (0.2, 0.1), (0, 0), (1, 0)])
-def test_the_adversarial_loss_follows_its_formula(alpha, smoothing):
+@both_steps
+def test_the_adversarial_loss_follows_its_formula(kind, alpha, smoothing):
     words = "loss=adversarial", f"loss.alpha={alpha}", f"loss.label_smoothing={smoothing}"
-    w, gradient, totals = one_update(*words)
+    w, gradient, totals = one_update(*words, kind=kind)
     targets = smoothed(np.eye(3)[Y], smoothing)
     clean, delta = cross_entropy(w, X, targets)
     moved = X + 0.25 * np.sign(delta @ w)
@@ -202,7 +206,7 @@ def test_the_average_keeps_shared_weights_shared_and_other_buffers_as_they_are()
 @pytest.mark.parametrize(
     "words",
     [
-        "trainer.ema=0.9 protocol=continue",
+        "trainer.ema=0.9 protocol=continue optimizer=adamw loss=adversarial",
         "trainer.ema=0.9 protocol=retrain optimizer=adamw architecture.batch_norm=true",
         "trainer.ema=0.9 protocol=finetune optimizer=muon schedule.warmup=9 trainer.clip_norm=1",
         "trainer.ema=0.9 protocol=full loss=adversarial augment=mixup activation=swiglu",
@@ -244,9 +248,9 @@ def test_every_schedule_warms_up():
 
 
 def test_an_option_changes_the_id_unless_it_is_off(config):
-    off = "loss=cross_entropy loss.label_smoothing=0.0 trainer.ema=0 schedule.warmup=0".split()
+    off = ["loss=cross_entropy", "loss.label_smoothing=0.0", "trainer.ema=0", "schedule.warmup=0"]
     assert {run_id(config(word)) for word in off} == {run_id(config())}
-    on = "loss=adversarial loss.label_smoothing=0.1 trainer.ema=0.5 schedule.warmup=1".split()
+    on = ["loss=adversarial", "loss.label_smoothing=0.1", "trainer.ema=0.5", "schedule.warmup=1"]
     on += ["trainer.clip_norm=1", "seed=0"]
     assert len({run_id(config(word)) for word in on}) == len(on)
 
@@ -298,8 +302,9 @@ class Growing(torch.nn.Module):
 
 
 @pytest.fixture
-def own_losses():
+def own_losses(monkeypatch):
     Path("own_losses.py").write_text(OWN_LOSSES)
+    monkeypatch.syspath_prepend(Path.cwd())  # ahead of earlier tests' folders
     yield
     sys.modules.pop("own_losses", None)
 

@@ -1,6 +1,7 @@
 """Chooses the fastest training step that a network and device allow. All make the same update."""
 
 import functools
+from dataclasses import asdict
 from typing import Any
 
 import torch
@@ -9,14 +10,14 @@ from torch import Tensor, nn
 from repro import kernels
 from repro.config.run import RunConfig
 from repro.config.schema import flatten
-from repro.data.augment import changes_labels
 from repro.data.examples import Examples
 from repro.kernels import native
 from repro.kernels.dense_step import DenseBlock, DenseStack
 from repro.kernels.gpu.launch import works_on
 from repro.nn import Maxout
-from repro.nn.network import Network
-from repro.training.build import build_augmentation
+from repro.nn.losses import Adversarial, CrossEntropy
+from repro.nn.network import Layer, Network
+from repro.optim import AdamW
 from repro.training.graphed_step import GraphedStep
 from repro.training.step import Step
 
@@ -25,21 +26,18 @@ def make_step(config: RunConfig, network: Network, examples: Examples) -> Step:
     """Build the training step, with a new optimizer. `trainer.fast=false` gives the plain one."""
     kind = Step
     if config.trainer.fast and examples.x.is_cpu:
-        if _is_papers_update(config) and all(map(_is_dense, network)) and native.available():
+        if _has_compiled_update(config) and all(map(_is_dense, network)) and native.available():
             kind = DenseStep
     elif config.trainer.fast and examples.x.is_cuda and _stays_on_the_gpu(config):
         kind = GraphedStep
     return kind(config, network, examples)
 
 
-def _is_papers_update(config: RunConfig) -> bool:
-    """Whether the update is momentum on the cross-entropy of unchanged labels, with no clipping."""
-    augment = build_augmentation(config)
-    return (
-        config.optimizer.target == "repro.optim.Momentum"
-        and config.loss is None
-        and config.trainer.clip_norm is None
-        and (augment is None or not changes_labels(augment))
+def _has_compiled_update(config: RunConfig) -> bool:
+    """Whether the compiled step has the config's optimizer and loss."""
+    losses = "repro.nn.losses.CrossEntropy", "repro.nn.losses.Adversarial"
+    return config.optimizer.target in ("repro.optim.Momentum", "repro.optim.AdamW") and (
+        config.loss is None or config.loss.target in losses
     )
 
 
@@ -62,41 +60,64 @@ def describe_fast_paths(device: torch.device, step: Step | None) -> str:
 
 
 class DenseStep(Step):
-    """Updates a network of dense maxout layers in one compiled call, on a CPU."""
+    """Updates a network of dense maxout layers in one compiled call, on a CPU.
+
+    It keeps the optimizer's state as the optimizer does, so either step can resume the other's run.
+    """
 
     def _update(self, indices: Tensor) -> None:
-        group = self.optimizer.param_groups[0]
-        self._stack.step(*self._batch(indices), group["lr"], group["momentum"], self.totals)
+        stack, group = self._stack, self.optimizer.param_groups[0]
+        if isinstance(self.optimizer, AdamW):
+            counts = [state["step"].add_(1) for state in self.optimizer.state.values()]
+            stack.settings.update = int(counts[0])
+        momentum = group["betas"][0] if "betas" in group else group["momentum"]
+        stack.step(*self._batch(indices), group["lr"], momentum, self.totals)
+
+    def _set_lr_and_momentum(self, lr: float | Tensor, momentum: float | Tensor | None) -> None:
+        super()._set_lr_and_momentum(lr, momentum)
+        self.optimizer.param_groups[0]["lr"] = lr  # the kernel applies each layer's `lr_scale`
 
     @functools.cached_property
     def _stack(self) -> DenseStack:
-        """The compiled layers, built at the first update so as to use a checkpoint's velocities."""
-        blocks: list[Any] = list(self.network)
-        return DenseStack(
-            [
-                DenseBlock(
-                    weight=block.layer.weight,
-                    bias=block.layer.bias,
-                    weight_velocity=self._velocity(block.layer.weight),
-                    bias_velocity=self._velocity(block.layer.bias),
-                    pieces=getattr(block.layer, "pieces", 1),
-                    min_zero=getattr(block.layer, "min_zero", False),
-                    p=block.dropout.p,
-                    scale=block.dropout.scale,
-                    lr_scale=settings.lr_scale,
-                    max_norm=settings.max_norm,
-                    l2=self.weight_decay,
-                )
-                for block, settings in zip(blocks, self.network.layers, strict=True)
-            ],
-            bf16=self.precision == "bf16",
+        """The compiled layers, built at the first update so as to use a checkpoint's state."""
+        assert isinstance(self.loss, CrossEntropy)
+        settings = asdict(self.loss) | {"adversarial": isinstance(self.loss, Adversarial)}
+        if self.clip_norm:
+            settings["clip_norm"] = self.clip_norm
+        if isinstance(self.optimizer, AdamW):
+            given = self.optimizer.defaults
+            settings |= {"beta2": given["betas"][1]} | {
+                k: given[k] for k in ("eps", "weight_decay")
+            }
+        blocks = list(map(self._block, self.network, self.network.layers))
+        return DenseStack(blocks, self.precision == "bf16", **settings)
+
+    def _block(self, block: Any, settings: Layer) -> DenseBlock:
+        weight, bias = block.layer.weight, block.layer.bias
+        velocity, squares = "velocity", None
+        if isinstance(self.optimizer, AdamW):
+            velocity = "exp_avg"
+            squares = self._state(weight, "exp_avg_sq"), self._state(bias, "exp_avg_sq")
+            for parameter in (weight, bias):
+                self.optimizer.state[parameter].setdefault("step", torch.zeros(()))
+        return DenseBlock(
+            weight=weight,
+            bias=bias,
+            weight_velocity=self._state(weight, velocity),
+            bias_velocity=self._state(bias, velocity),
+            pieces=getattr(block.layer, "pieces", 1),
+            min_zero=getattr(block.layer, "min_zero", False),
+            p=block.dropout.p,
+            scale=block.dropout.scale,
+            lr_scale=settings.lr_scale,
+            max_norm=settings.max_norm,
+            l2=self.weight_decay,
+            squares=squares,
         )
 
-    def _velocity(self, parameter: Tensor) -> Tensor:
-        velocity: Tensor = self.optimizer.state[parameter].setdefault(
-            "velocity", torch.zeros_like(parameter)
-        )
-        return velocity
+    def _state(self, parameter: Tensor, key: str) -> Tensor:
+        state: Tensor = self.optimizer.state[parameter].setdefault(key, torch.zeros_like(parameter))
+        return state
 
 
 def _is_dense(block: nn.Module) -> bool:

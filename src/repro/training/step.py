@@ -80,9 +80,13 @@ class Step:
         if self.classes is None:
             return self.augment(x), y
         batch = self.augment(x, F.one_hot(y, self.classes).float())
-        if not isinstance(batch, tuple | list) or len(batch) != 2:
-            raise UserError("augment: it takes the inputs and the labels, so it must return both.")
-        return batch[0], batch[1]
+        match batch:
+            case (Tensor() as x, Tensor() as y) if y.shape == (len(x), self.classes):
+                return x, y
+        raise UserError(
+            "augment: it takes x and y, so it must return both. Like the y that it gets, the new y "
+            "holds class probabilities, with a row for each example."
+        )
 
     def _update(self, indices: Tensor) -> None:
         self._compute_gradients(indices)

@@ -11,94 +11,211 @@ struct Block {  // mirrored in dense_step.py
   LayerSizes layer;
   float *weight, *bias, *weight_velocity, *bias_velocity;
   double p, scale;  // of the dropout ahead of the layer
-  double lr_scale, max_norm, weight_decay;
+  double lr_scale, max_norm, l2;
   Index min_zero;
+  float *weight_square, *bias_square;  // AdamW's second moments, or null for momentum
+};
+
+struct StepSettings {  // mirrored in dense_step.py
+  double label_smoothing, clip_norm;
+  Index adversarial;
+  double epsilon, alpha;  // of the adversarial loss
+  double beta2, eps, weight_decay;
+  Index update;  // AdamW's count, from 1
 };
 
 namespace {
 
+// The labels of a batch. If there are no `probabilities`, (batch, classes), each class is certain.
+struct Labels {
+  const int64_t* likeliest;
+  const float* probabilities;
+  float smoothing;
+
+  float probability(Index n, Index c, Index classes) const {
+    const float given = probabilities ? probabilities[n * classes + c] : c == likeliest[n];
+    return (1 - smoothing) * given + smoothing / classes;
+  }
+};
+
 struct Activations {
   Buffer<> x, h;  // the input after dropout, and the output, which its gradient then replaces
   Buffer<int32_t> winner;
+  SparseMatrix by_filter;  // the gradient of the pieces: (filters, batch)
 
   explicit Activations(const LayerSizes& l)
       : x(l.batch * l.channels), h(l.batch * l.units), winner(l.batch * l.units) {}
 };
 
-// Turns logits into the gradient of the mean loss, and adds up the loss and the errors.
-void cross_entropy(float* logits, const int64_t* labels, Index batch, Index classes,
-                   float* totals) {
-  float loss = 0;
-  for (Index n = 0; n < batch; n++) {
-    float* row = logits + n * classes;
-    const Index best = std::max_element(row, row + classes) - row;
-    const float top = row[best], right = row[labels[n]];
-    float sum = 0;
-    for (Index c = 0; c < classes; c++) sum += row[c] = std::exp(row[c] - top);
-    for (Index c = 0; c < classes; c++) row[c] = (row[c] / sum - (c == labels[n])) / batch;
-    loss += std::log(sum) + (top - right);
-    totals[1] += best != labels[n];
-  }
-  totals[0] += loss;
-}
+// One forward and backward pass over a batch, which is one term of the loss.
+struct Pass {
+  std::deque<Activations> saved;  // for each block
+  float loss = 0, errors = 0;     // summed over the batch
 
-void update(const Block& block, const SparseMatrix& by_filter, const float* x, double lr,
-            double momentum) {
-  constexpr Index TASK_FILTERS = 40;
-  const Index inputs = block.layer.channels, filters = block.layer.filters();
-  const float layer_lr = lr * block.lr_scale, decay = block.weight_decay, one = 1;
-  Buffer bias_grad(filters);
-  parallel_for(ceil_div(filters, TASK_FILTERS), [&](Index task) {
-    Buffer grad(inputs);
-    for (Index f = task * TASK_FILTERS; f < std::min(filters, (task + 1) * TASK_FILTERS); f++) {
-      float *weight = block.weight + f * inputs, *velocity = block.weight_velocity + f * inputs;
-      prefetch(velocity, inputs);  // they arrive while the gradient is summed
-      prefetch(weight, inputs);
-      by_filter.product(f, {x, inputs}, inputs, grad);
-      for (Index i = 0; decay != 0 && i < inputs; i++) grad[i] += decay * weight[i];
-      update_row(weight, velocity, grad, inputs, layer_lr, momentum, block.max_norm);
-      by_filter.product(f, {&one, 0}, 1, bias_grad + f);
+  // If `grad_x` is not null, it gets the gradient with respect to `x`.
+  Pass(const Block* blocks, Index depth, const int64_t* seeds, const float* x, Labels labels,
+       float* grad_x) {
+    for (Index i = 0; i < depth; i++) forward(blocks[i], seeds[i], i ? saved[i - 1].h : x);
+    const LayerSizes& last = blocks[depth - 1].layer;
+    cross_entropy(saved.back().h, labels, last.batch, last.units);
+    for (Index i = depth - 1; i >= 0; i--) {
+      backward(blocks[i], seeds[i], saved[i], i ? saved[i - 1].h : grad_x);
     }
-  });
-  update_row(block.bias, block.bias_velocity, bias_grad, filters, layer_lr, momentum, INFINITY);
-}
+  }
 
-}  // namespace
-
-// The last block gives the logits. `seeds` has one for each block's dropout.
-extern "C" void dense_step(const Block* blocks, Index depth, const int64_t* seeds, const float* x,
-                           const int64_t* labels, double lr, double momentum, float* totals) {
-  std::deque<Activations> saved;
-  for (Index i = 0; i < depth; i++) {
-    const Block& block = blocks[i];
+  void forward(const Block& block, int64_t seed, const float* x) {
     const LayerSizes& layer = block.layer;
     const Activations& now = saved.emplace_back(layer);
-    dropout(i ? saved[i - 1].h : x, now.x, layer.batch * layer.channels, seeds[i], block.p,
-            block.scale);
+    dropout(x, now.x, layer.batch * layer.channels, seed, block.p, block.scale);
     dense_forward(layer, now.x, block.weight, block.bias, now.h, now.winner);
     for (Index j = 0; block.min_zero && j < layer.batch * layer.units; j++) {
       if (now.h[j] <= 0) now.h[j] = 0, now.winner[j] = -1;  // the constant won
     }
   }
 
-  const LayerSizes& last = blocks[depth - 1].layer;
-  cross_entropy(saved.back().h, labels, last.batch, last.units, totals);
+  // Turn logits into the gradient of the mean loss, and add up the loss and the errors.
+  void cross_entropy(float* logits, Labels labels, Index batch, Index classes) {
+    for (Index n = 0; n < batch; n++) {
+      float* row = logits + n * classes;
+      const Index best = std::max_element(row, row + classes) - row;
+      const float top = row[best];
+      float sum = 0, mass = 0, below_top = 0;
+      for (Index c = 0; c < classes; c++) {
+        const float target = labels.probability(n, c, classes);
+        mass += target, below_top += target * (top - row[c]);
+        sum += row[c] = std::exp(row[c] - top);
+      }
+      for (Index c = 0; c < classes; c++) {
+        row[c] = (mass * (row[c] / sum) - labels.probability(n, c, classes)) / batch;
+      }
+      loss += mass * std::log(sum) + below_top;
+      errors += best != labels.likeliest[n];
+    }
+  }
 
-  for (Index i = depth - 1; i >= 0; i--) {
-    const Block& block = blocks[i];
+  static void backward(const Block& block, int64_t seed, Activations& now, float* grad_x) {
     const LayerSizes& layer = block.layer;
-    const Activations& now = saved[i];
     for (Index j = 0; block.min_zero && j < layer.batch * layer.units; j++) {
       if (now.winner[j] < 0) now.h[j] = 0;
     }
     const SparseMatrix by_example = piece_gradients(layer, now.h, now.winner);
-    if (i > 0) {  // this must use the weight from before the update
-      float* below = saved[i - 1].h;
-      dense_input_gradient(layer, by_example, block.weight, below);
-      dropout(below, below, layer.batch * layer.channels, seeds[i], block.p, block.scale);
+    if (grad_x) {
+      dense_input_gradient(layer, by_example, block.weight, grad_x);
+      dropout(grad_x, grad_x, layer.batch * layer.channels, seed, block.p, block.scale);
     }
-    update(block, by_example.transposed(layer.filters()), now.x, lr, momentum);
+    now.by_filter = by_example.transposed(layer.filters());
   }
+
+  void scale(float factor) {
+    loss *= factor;
+    for (Activations& now : saved) now.by_filter.scale(factor);
+  }
+};
+
+using Passes = std::deque<Pass>;
+
+// Sum the passes' gradients for block `i`, and call `use(f, weight_grad, bias_grad)` on each
+// filter's. `ahead(f)` is called first.
+template <class Ahead, class Use>
+void for_each_gradient(const LayerSizes& layer, const Passes& passes, Index i, Ahead ahead,
+                       Use use) {
+  constexpr Index TASK_FILTERS = 40;
+  const Index inputs = layer.channels, filters = layer.filters();
+  parallel_for(ceil_div(filters, TASK_FILTERS), [&](Index task) {
+    Buffer grad(inputs);
+    for (Index f = task * TASK_FILTERS; f < std::min(filters, (task + 1) * TASK_FILTERS); f++) {
+      ahead(f);
+      float bias_grad = 0;
+      for (const Pass& pass : passes) {
+        const Activations& now = pass.saved[i];
+        if (&pass == &passes.front()) {
+          now.by_filter.product(f, {now.x, inputs}, inputs, grad);
+        } else {
+          now.by_filter.add_product(f, {now.x, inputs}, inputs, grad);
+        }
+        for (const Term& term : now.by_filter[f]) bias_grad += term.value;
+      }
+      use(f, grad, bias_grad);
+    }
+  });
+}
+
+// Scale the gradients as `clip_grad_norm_` does. Computing them twice is faster than storing them.
+void clip(const Block* blocks, Index depth, Passes& passes, double limit) {
+  double total = 0;
+  for (Index i = 0; i < depth; i++) {
+    const LayerSizes& layer = blocks[i].layer;
+    std::vector<float> squares(layer.filters());
+    auto measure = [&](Index f, const float* grad, float bias_grad) {
+      squares[f] = sum_of_squares(grad, layer.channels) + bias_grad * bias_grad;
+    };
+    for_each_gradient(
+        layer, passes, i, [](Index) {}, measure);
+    total = std::accumulate(squares.begin(), squares.end(), total);
+  }
+  const double factor = limit / (std::sqrt(total) + 1e-6);
+  if (factor >= 1) return;
+  for (Pass& pass : passes) {
+    for (Activations& now : pass.saved) now.by_filter.scale(factor);
+  }
+}
+
+void update(const Block& block, const Passes& passes, Index i, const StepSettings& settings,
+            double lr, double momentum) {
+  const Index inputs = block.layer.channels, filters = block.layer.filters();
+  const float layer_lr = lr * block.lr_scale, l2 = block.l2;
+  const bool is_adamw = block.weight_square;
+  const AdamW adamw{layer_lr, momentum, settings.beta2, settings.eps, settings.update};
+  Buffer bias_grads(filters);
+  auto fetch = [&](Index f) {  // the rows arrive while the gradient is summed
+    prefetch(block.weight_velocity + f * inputs, inputs);
+    prefetch(block.weight + f * inputs, inputs);
+    if (is_adamw) prefetch(block.weight_square + f * inputs, inputs);
+  };
+  for_each_gradient(block.layer, passes, i, fetch, [&](Index f, float* grad, float bias_grad) {
+    float *weight = block.weight + f * inputs, *velocity = block.weight_velocity + f * inputs;
+    for (Index j = 0; l2 != 0 && j < inputs; j++) grad[j] += l2 * weight[j];
+    if (is_adamw) {
+      adamw.update_row(weight, velocity, block.weight_square + f * inputs, grad, inputs,
+                       settings.weight_decay, block.max_norm);
+    } else {
+      update_row(weight, velocity, grad, inputs, layer_lr, momentum, block.max_norm);
+    }
+    bias_grads[f] = bias_grad;
+  });
+  if (is_adamw) {
+    adamw.update_row(block.bias, block.bias_velocity, block.bias_square, bias_grads, filters, 0,
+                     INFINITY);
+  } else {
+    update_row(block.bias, block.bias_velocity, bias_grads, filters, layer_lr, momentum, INFINITY);
+  }
+}
+
+}  // namespace
+
+// The last block gives the logits. `seeds` has one for each block's dropout, in each pass.
+// For AdamW, `momentum` is beta1.
+extern "C" void dense_step(const Block* blocks, Index depth, const StepSettings& settings,
+                           const int64_t* seeds, const float* x, const int64_t* likeliest,
+                           const float* probabilities, double lr, double momentum, float* totals) {
+  const Labels labels{likeliest, probabilities, float(settings.label_smoothing)};
+  Passes passes;
+  if (settings.adversarial) {
+    const Index size = blocks[0].layer.batch * blocks[0].layer.channels;
+    const float epsilon = settings.epsilon;
+    Buffer moved(size);  // first the gradient with respect to x
+    passes.emplace_back(blocks, depth, seeds, x, labels, moved).scale(settings.alpha);
+    for (Index j = 0; j < size; j++) moved[j] = x[j] + epsilon * ((moved[j] > 0) - (moved[j] < 0));
+    passes.emplace_back(blocks, depth, seeds + depth, moved, labels, nullptr)
+        .scale(1 - settings.alpha);
+  } else {
+    passes.emplace_back(blocks, depth, seeds, x, labels, nullptr);
+  }
+  for (const Pass& pass : passes) totals[0] += pass.loss;
+  totals[1] += passes.front().errors;
+
+  if (std::isfinite(settings.clip_norm)) clip(blocks, depth, passes, settings.clip_norm);
+  for (Index i = depth - 1; i >= 0; i--) update(blocks[i], passes, i, settings, lr, momentum);
 }
 
 EXPORT_KERNEL(dense_step)

@@ -19,3 +19,17 @@ void dense_input_gradient(const LayerSizes& layer, const SparseMatrix& by_exampl
 // the constraint off.
 void update_row(float* p, float* v, const float* g, Index length, float lr, float momentum,
                 double max_norm);
+
+float sum_of_squares(const float* values, Index length);
+
+// One step of AdamW. `update` counts the steps, from 1.
+class AdamW {
+  float lr, mean_share, square_share, eps, step_size, square_correction;
+
+ public:
+  AdamW(double lr, double beta1, double beta2, double eps, Index update);
+
+  // Update one row of a parameter `p`, given its gradient's running mean and mean square.
+  void update_row(float* p, float* mean, float* square, const float* g, Index length,
+                  double weight_decay, double max_norm) const;
+};

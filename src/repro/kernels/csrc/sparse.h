@@ -104,6 +104,10 @@ class SparseMatrix {
     starts.pop_back();
   }
 
+  void scale(float factor) {
+    for (Term& term : terms) term.value *= factor;
+  }
+
   SparseMatrix transposed(Index columns) const {
     SparseMatrix result;
     result.fill(columns, [&](auto emit) {

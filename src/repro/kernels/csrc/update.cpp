@@ -1,9 +1,17 @@
-// The momentum update and the max-norm constraint, in one pass over memory.
+// The updates of momentum and AdamW with the max-norm constraint, in one pass over memory.
 #include <algorithm>
 #include <cmath>
 
 #include "parallel.h"
 #include "shared.h"
+
+static void limit_norm(float* p, Index length, float norm, double max_norm) {
+  // A NaN spreads over its row, as in PyTorch.
+  if (std::isfinite(max_norm) && !(norm <= max_norm)) {
+    const float shrink = max_norm / norm;
+    for (Index i = 0; i < length; i++) p[i] *= shrink;
+  }
+}
 
 void update_row(float* p, float* v, const float* g, Index length, float lr, float momentum,
                 double max_norm) {
@@ -23,13 +31,36 @@ void update_row(float* p, float* v, const float* g, Index length, float lr, floa
     total += p[i] * p[i];
   }
   for (Index lane = 0; lane < LANES; lane++) total += squares[lane];
+  limit_norm(p, length, std::sqrt(total), max_norm);
+}
 
-  const float norm = std::sqrt(total);
-  if (std::isfinite(max_norm) &&
-      !(norm <= max_norm)) {  // a NaN spreads over its row, as in PyTorch
-    const float shrink = max_norm / norm;
-    for (i = 0; i < length; i++) p[i] *= shrink;
+float sum_of_squares(const float* values, Index length) {
+  Floats squares = {};
+  Index i = 0;
+  for (; i + LANES <= length; i += LANES) squares += load(values + i) * load(values + i);
+  float total = 0;
+  for (; i < length; i++) total += values[i] * values[i];
+  for (Index lane = 0; lane < LANES; lane++) total += squares[lane];
+  return total;
+}
+
+AdamW::AdamW(double lr, double beta1, double beta2, double eps, Index update)
+    : lr(lr),
+      mean_share(1 - beta1),
+      square_share(1 - beta2),
+      eps(eps),
+      step_size(lr / (1 - std::pow(beta1, update))),
+      square_correction(1 / (1 - std::pow(beta2, update))) {}
+
+void AdamW::update_row(float* __restrict p, float* __restrict mean, float* __restrict square,
+                       const float* g, Index length, double weight_decay, double max_norm) const {
+  const float kept = 1 - lr * weight_decay;
+  for (Index i = 0; i < length; i++) {
+    mean[i] += mean_share * (g[i] - mean[i]);
+    square[i] += square_share * (g[i] * g[i] - square[i]);
+    p[i] = kept * p[i] - step_size * mean[i] / (std::sqrt(square_correction * square[i]) + eps);
   }
+  limit_norm(p, length, std::sqrt(sum_of_squares(p, length)), max_norm);
 }
 
 // The tensors are (rows, length).
