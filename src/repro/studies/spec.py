@@ -34,6 +34,13 @@ class Arm(Section):
         return self
 
 
+class MeasuredCell(Section):
+    """A cell of a further column that shows a measure of the runs of its row's claim."""
+
+    measure: str
+    unit: Unit = "percent"
+
+
 class TableRow(Section):
     """A row of a table: another method's error as the paper quotes it, or one of our claims."""
 
@@ -41,6 +48,14 @@ class TableRow(Section):
     citation: str | None = None
     error: Fraction | None = None
     claim: str | None = None
+    columns: dict[str, str | bool | int | float | MeasuredCell] = {}  # further cells, by heading
+
+    @model_validator(mode="after")
+    def _check_measured_cells(self) -> Self:
+        for heading, cell in self.columns.items():
+            if isinstance(cell, MeasuredCell) and self.claim is None:
+                raise ValueError(f"'{heading}' can show a measure only in a row with a `claim`.")
+        return self
 
 
 class Column(Section):
