@@ -8,7 +8,7 @@ of date. Once Figure 5 is published at the paper's budget, it draws docs/figure5
 
 import json
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -17,7 +17,9 @@ from repro.files import write_file
 from repro.report.figure_cache import READY_MADE, figure_names, update_figures
 from repro.report.figures import draw
 from repro.report.formats import markdown_list, markdown_table
-from repro.report.tables import OURS, cells, tables_of
+from repro.report.headlines import count_sentences, headlines
+from repro.report.labels import INTERVALS, MEANINGS
+from repro.report.tables import OURS, claims_table, tables_of
 from repro.report.verdicts import Findings
 from repro.report.write import claims_of, findings_in
 from repro.runs.folder import FINISHED
@@ -27,14 +29,14 @@ from repro.studies.sweep import saved_sweeps
 from repro.text import duration
 
 ROOT = Path(__file__).parents[1]
-HEADLINES = ("table1", "table2", "table3", "table4", "table5", "mnist_mlp_fast", "mnist_cnn_fast")
 IN_README = re.compile(r"(?<=<!-- scripts/results.py -->\n).*(?=<!-- end -->)", re.DOTALL)
 HEAD = """\
 # Results
 
 `scripts/results.py` writes this page from the runs in `outputs/published/`. `make report` draws
-their figures, and [reproducing.md](reproducing.md) has the rules behind each verdict. When a
-claim says that one value is lower than another, the number shown is their difference.
+their figures, and [reproducing.md](reproducing.md) has the rules behind each verdict."""
+COST = """\
+## Cost
 
 A cost is training examples seen, and time on the clock as the runs recorded it, without probes.
 Studies that share runs each count them. Several runs may have shared a device, and then each counts
@@ -55,11 +57,11 @@ def texts(root: Path = ROOT) -> dict[Path, str]:
     """Return what each generated text file should hold."""
     store, readme = published(root), root / "README.md"
     studies = findings_in(store, Composer().studies())
-    headlines = _headlines(studies)
+    summary = _summary(studies)
     return {
         store.root / "claims.json": json.dumps(claims_of(studies), indent=1) + "\n",
         root / "docs/results.md": _page(store, studies),
-        readme: IN_README.sub(lambda _: headlines, readme.read_text("utf-8")),
+        readme: IN_README.sub(lambda _: summary, readme.read_text("utf-8")),
     }
 
 
@@ -91,24 +93,42 @@ def write_picture(root: Path = ROOT) -> None:
             write_file(root / f"docs/{drawing.name}.png", drawing.render("png"))
 
 
-def _headlines(studies: dict[str, Findings]) -> str:
-    rows = [
-        [judged.claim.text, *cells(judged)]
-        for name in HEADLINES
-        for judged in studies[name].judgements
-        if judged.claim.id == name
+def _summary(studies: dict[str, Findings]) -> str:
+    """Write the README's part: the headline table, what its labels mean, and the counts."""
+    shown = {entry.label for entry in headlines(studies) if entry.n}
+    meanings = [
+        f"*{label.capitalize()}*: {MEANINGS[label]}" for label in MEANINGS if label in shown
     ]
-    verdicts = Counter(claim["verdict"] for claim in claims_of(studies))
-    counts = ", ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common())
-    return (
-        f"{markdown_table(['Claim', *OURS], rows)}\n\n"
-        f"All {verdicts.total()} claims are in [docs/results.md](docs/results.md): {counts}.\n"
-    )
+    parts = [
+        _headline_table(studies),
+        "\n".join([*meanings, INTERVALS]),
+        "[docs/results.md](docs/results.md) has every claim:",
+        markdown_list(count_sentences(studies.values())),
+    ]
+    return "\n\n".join(parts) + "\n"
+
+
+def _headline_table(studies: dict[str, Findings]) -> str:
+    rows = [
+        [f"{e.table}: {e.dataset}", e.paper, e.ours, e.interval, str(e.n or ""), e.verdict_text]
+        for e in headlines(studies)
+    ]
+    return markdown_table(["Test error", "Paper", *OURS], rows)
 
 
 def _page(store: Store, studies: dict[str, Findings]) -> str:
     runs = store.runs()
-    parts = [HEAD, hardware_table(runs)]
+    meanings = markdown_table(["Verdict", "Meaning"], list(MEANINGS.items()))
+    counts = markdown_list(count_sentences(studies.values()))
+    parts = [
+        HEAD,
+        _headline_table(studies),
+        counts,
+        meanings,
+        INTERVALS,
+        COST,
+        hardware_table(runs),
+    ]
     if gaps := [[name, gap] for name, findings in studies.items() if (gap := _gap(findings))]:
         has_svhn = any(run.config["origin"]["data"].startswith("svhn") for run in runs)
         parts += [
@@ -155,12 +175,12 @@ def _gap(findings: Findings) -> str | None:
 
 def _study(findings: Findings) -> str:
     plan = findings.plan
-    claims = [[judged.claim.text, *cells(judged)] for judged in findings.judgements]
+    claims = claims_table(findings.judgements)
     parts = [f"## {plan.study.title}"]
-    if claims:
-        parts.append(markdown_table(["Claim", *OURS], claims))
+    if claims.rows:
+        parts.append(markdown_table(claims.header, claims.rows))
     if not plan.slots:
-        return "\n\n".join(parts if claims else [*parts, "It has not been run."])
+        return "\n\n".join(parts if claims.rows else [*parts, "It has not been run."])
     tables = tables_of(findings)
     if arms := tables.get(f"{plan.name}_arms"):
         parts.append(markdown_table(arms.header, arms.rows))

@@ -22,9 +22,9 @@ arms:
       tanh: {_target_: torch.nn.Tanh}
       sigmoid: {_target_: torch.nn.Sigmoid}
 claims:
-  - {id: activations_sigmoid, kind: less, text: "Tanh, which is centred, beats the sigmoid", arm: tanh, other: {arm: sigmoid}}
-  - {id: activations_relu, kind: less, text: "ReLU, which does not saturate above, beats tanh", arm: relu, other: {arm: tanh}}
-  - {id: activations_maxout, kind: less, text: Maxout beats ReLU, arm: maxout, other: {arm: relu}}
+  - {id: activations_sigmoid, source: technique, kind: less, text: "Tanh, which is centred, beats the sigmoid", arm: tanh, other: {arm: sigmoid}}
+  - {id: activations_relu, source: technique, kind: less, text: "ReLU, which does not saturate above, beats tanh", arm: relu, other: {arm: tanh}}
+  - {id: activations_maxout, source: technique, kind: less, text: Maxout beats ReLU, arm: maxout, other: {arm: relu}}
 columns:
   - {label: Parameters, measure: parameters, unit: number}
   - {label: Test error, measure: test_error}

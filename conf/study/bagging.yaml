@@ -9,10 +9,10 @@ arms:
   seeds: {label: "Same data, other seeds", toy: {_target_: repro.toys.bagging}}
   dropout: {label: One net with dropout, toy: {_target_: repro.toys.bagging, dropout: 0.5, nets: 1}}
 claims:
-  - {id: bagging, kind: less, text: Eight bagged nets beat one of them, arm: bootstrap, measure: all, other: {arm: bootstrap, measure: single}, unit: number}
-  - {id: bagging_formula, kind: band, text: "The bagged nets' error over V/N + C(N − 1)/N is within 5% of 1", arm: bootstrap, measure: error, other: {arm: bootstrap, measure: expected}, band: [0.95, 1.05], unit: number}
-  - {id: bagging_seeds, kind: band, text: The formula also fits nets that differ only in their seed, arm: seeds, measure: error, other: {arm: seeds, measure: expected}, band: [0.95, 1.05], unit: number}
-  - {id: bagging_dropout, kind: band, text: One net with dropout has less error than one without, arm: dropout, measure: single, other: {arm: seeds}, band: [null, 1], unit: number}
+  - {id: bagging, source: technique, kind: less, text: Eight bagged nets beat one of them, quantity: difference in squared error, arm: bootstrap, measure: all, other: {arm: bootstrap, measure: single}, unit: number}
+  - {id: bagging_formula, source: technique, kind: band, text: "The bagged nets' error over V/N + C(N − 1)/N is within 5% of 1", quantity: squared error over the formula's, arm: bootstrap, measure: error, other: {arm: bootstrap, measure: expected}, band: [0.95, 1.05], unit: number}
+  - {id: bagging_seeds, source: technique, kind: band, text: The formula also fits nets that differ only in their seed, quantity: squared error over the formula's, arm: seeds, measure: error, other: {arm: seeds, measure: expected}, band: [0.95, 1.05], unit: number}
+  - {id: bagging_dropout, source: technique, kind: band, text: One net with dropout has less error than one without, quantity: ratio of squared errors, arm: dropout, measure: single, other: {arm: seeds}, band: [null, 1], unit: number}
 figures:
   bagging:
     caption: The error of an average of N nets, beside V/N + C(N − 1)/N.

@@ -22,8 +22,8 @@ arms:
   rates: {label: Plain, overrides: [init.std=0.1], vary: &rates {optimizer.lr: [0.006, 0.04, 0.2, 1, 5]}}
   rates_normalised: {label: Normalised, overrides: [init.std=0.1, architecture.batch_norm=true], vary: *rates}
 claims:
-  - {id: batch_norm_scales, kind: less, text: Fewer initial weight scales work without batch normalisation, arm: scales, measure: valid_error, share_under: 0.2, other: {arm: scales_normalised, share_under: 0.2}}
-  - {id: batch_norm_rates, kind: less, text: Fewer learning rates work without batch normalisation, arm: rates, measure: valid_error, share_under: 0.2, other: {arm: rates_normalised, share_under: 0.2}}
+  - {id: batch_norm_scales, source: technique, kind: less, text: Fewer initial weight scales work without batch normalisation, quantity: difference in the share of scales that work, arm: scales, measure: valid_error, share_under: 0.2, other: {arm: scales_normalised, share_under: 0.2}}
+  - {id: batch_norm_rates, source: technique, kind: less, text: Fewer learning rates work without batch normalisation, quantity: difference in the share of learning rates that work, arm: rates, measure: valid_error, share_under: 0.2, other: {arm: rates_normalised, share_under: 0.2}}
 figures:
   batch_norm:
     caption: A deep net with and without batch normalisation.

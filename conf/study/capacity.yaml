@@ -13,9 +13,9 @@ arms:
     toy: {_target_: repro.toys.capacity, units: 100}
     vary: {l2: [0, 0.001, 0.01, 0.1]}
 claims:
-  - {id: capacity_units, kind: less, text: 100 units fit the training points better than 3, arm: units, at: 100, measure: train_error, other: {arm: units, at: 3}}
-  - {id: capacity_border, kind: less, text: Weight decay of 0.01 shortens the border, arm: l2, at: 0.01, measure: border, other: {arm: l2, at: 0}, unit: number}
-  - {id: capacity_l2, kind: less, text: Weight decay of 0.01 lowers the test error, arm: l2, at: 0.01, other: {arm: l2, at: 0}}
+  - {id: capacity_units, source: technique, kind: less, text: 100 units fit the training points better than 3, arm: units, at: 100, measure: train_error, other: {arm: units, at: 3}}
+  - {id: capacity_border, source: technique, kind: less, text: Weight decay of 0.01 shortens the border, quantity: difference in the border's length, arm: l2, at: 0.01, measure: border, other: {arm: l2, at: 0}, unit: number}
+  - {id: capacity_l2, source: technique, kind: less, text: Weight decay of 0.01 lowers the test error, arm: l2, at: 0.01, other: {arm: l2, at: 0}}
 figures:
   capacity_units:
     caption: Decision regions by the number of units, from two initialisations.

@@ -15,12 +15,14 @@ arms:
     epochs: 290  # 231 on a quarter more data; its first phase is the arm above
 claims:  # [code]
   - id: cifar10_small
+    source: paper
     kind: number
     text: The small maxout CNN's test error on CIFAR-10
     arm: maxout
     paper: 0.1293
     test_examples: 10000
   - id: cifar10_small_holdout
+    source: paper
     kind: number
     text: The same without training on the validation set
     arm: holdout

@@ -6,9 +6,9 @@ arms:
   absolute: {label: Absolute value, toy: {_target_: repro.toys.one_unit, function: absolute, pieces: 2}}
   parabola: {label: Parabola, toy: {_target_: repro.toys.one_unit, function: parabola, pieces: 5}}
 claims:  # the error is the root mean square, as a share of the target's deviation
-  - {id: figure1_rectifier, kind: band, text: Two pieces make a rectifier, arm: rectifier, measure: error, band: [null, 0.01]}
-  - {id: figure1_absolute, kind: band, text: Two pieces make an absolute value, arm: absolute, measure: error, band: [null, 0.01]}
-  - {id: figure1_parabola, kind: band, text: Five pieces come close to a parabola, arm: parabola, measure: error, band: [null, 0.1]}
+  - {id: figure1_rectifier, source: illustration, kind: band, text: Two pieces make a rectifier, quantity: relative RMS error, arm: rectifier, measure: error, band: [null, 0.01]}
+  - {id: figure1_absolute, source: illustration, kind: band, text: Two pieces make an absolute value, quantity: relative RMS error, arm: absolute, measure: error, band: [null, 0.01]}
+  - {id: figure1_parabola, source: illustration, kind: band, text: Five pieces come close to a parabola, quantity: relative RMS error, arm: parabola, measure: error, band: [null, 0.1]}
 figures:
   figure1:
     caption: A maxout unit is the upper envelope of its affine pieces. The first seed's fit.

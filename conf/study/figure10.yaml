@@ -12,8 +12,8 @@ arms:
     label: Pooled rectifier
     overrides: [experiment=mnist_mlp, protocol=holdout, architecture.activation=pooled_rectifier]
 claims:  # [paper] digitised from its figure
-  - {id: figure10_rectifier, kind: less, text: Rectifiers leave 0 less often than they fall to it, arm: rectifier, measure: sign_changes/mean_up, other: {arm: rectifier, measure: sign_changes/mean_down}, paper: -0.057}
-  - {id: figure10_maxout, kind: band, text: Maxout units cross 0 about equally in both directions, arm: maxout, measure: sign_changes/mean_up, other: {arm: maxout, measure: sign_changes/mean_down}, paper: 1.16, band: equal, unit: number}
+  - {id: figure10_rectifier, source: paper, kind: less, text: Rectifiers leave 0 less often than they fall to it, quantity: share that turn positive minus share that fall to 0, arm: rectifier, measure: sign_changes/mean_up, other: {arm: rectifier, measure: sign_changes/mean_down}, paper: -0.057}
+  - {id: figure10_maxout, source: paper, kind: band, text: Maxout units cross 0 about equally in both directions, quantity: upward over downward sign changes, arm: maxout, measure: sign_changes/mean_up, other: {arm: maxout, measure: sign_changes/mean_down}, paper: 1.16, band: equal, unit: number}
 figures:
   figure10:
     caption: How often first-layer units change sign; the first epochs lie above the axis. The paper's lines join its means over epochs 20 to 29, 20 to 100 and 91 to 100.

@@ -7,9 +7,9 @@ arms:
     overrides: [experiment=mnist_mlp, "probes=[activations]"]
     epochs: 400
 claims:  # [paper] digitised from its figure
-  - {id: figure2, kind: band, text: Few activations are near zero, arm: maxout, measure: activations/near_zero, band: [null, 0.1]}
-  - {id: figure2_negative, kind: band, text: The share of activations that are negative, arm: maxout, measure: activations/negative, paper: 0.418, band: share}
-  - {id: figure2_spread, kind: band, text: The standard deviation of the activations, arm: maxout, measure: activations/deviation, paper: 1.11, band: ratio, unit: number}
+  - {id: figure2, source: paper, kind: band, text: Few activations are near zero, quantity: share of activations near zero, arm: maxout, measure: activations/near_zero, band: [null, 0.1]}
+  - {id: figure2_negative, source: paper, kind: band, text: The share of activations that are negative, quantity: share of negative activations, arm: maxout, measure: activations/negative, paper: 0.418, band: share}
+  - {id: figure2_spread, source: paper, kind: band, text: The standard deviation of the activations, quantity: standard deviation, arm: maxout, measure: activations/deviation, paper: 1.11, band: ratio, unit: number}
 figures:
   figure2:
     caption: The outputs of both hidden layers on the first 100 training examples, without dropout.

@@ -11,11 +11,11 @@ arms:
     toy: {_target_: repro.toys.xor}
     vary: {pieces: [1, 2]}
 claims:  # the error is the root mean square, as a share of the target's deviation
-  - {id: figure3, kind: band, text: "With 16 pieces, h1 − h2 fits a sine wave", arm: sine, at: 16, measure: error, band: [null, 0.05]}
-  - {id: figure3_four, kind: less, text: The error falls from 2 pieces to 4, arm: sine, at: 4, measure: error, other: {arm: sine, at: 2}}
-  - {id: figure3_sixteen, kind: less, text: The error falls from 4 pieces to 16, arm: sine, at: 16, measure: error, other: {arm: sine, at: 4}}
-  - {id: figure3_xor, kind: band, text: Two maxout units learn XOR, arm: xor, at: 2, band: [null, 0.05]}
-  - {id: figure3_linear, kind: band, text: A linear model does not learn XOR, arm: xor, at: 1, band: [0.2, null]}
+  - {id: figure3, source: illustration, kind: band, text: "With 16 pieces, h1 − h2 fits a sine wave", quantity: relative RMS error, arm: sine, at: 16, measure: error, band: [null, 0.05]}
+  - {id: figure3_four, source: illustration, kind: less, text: The error falls from 2 pieces to 4, quantity: difference in relative RMS error, arm: sine, at: 4, measure: error, other: {arm: sine, at: 2}}
+  - {id: figure3_sixteen, source: illustration, kind: less, text: The error falls from 4 pieces to 16, quantity: difference in relative RMS error, arm: sine, at: 16, measure: error, other: {arm: sine, at: 4}}
+  - {id: figure3_xor, source: illustration, kind: band, text: Two maxout units learn XOR, arm: xor, at: 2, band: [null, 0.05]}
+  - {id: figure3_linear, source: illustration, kind: band, text: A linear model does not learn XOR, arm: xor, at: 1, band: [0.2, null]}
 figures:
   figure3:
     caption: The difference of two convex units, fitted to a function that is not convex.

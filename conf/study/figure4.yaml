@@ -9,7 +9,7 @@ arms:
     overrides: [experiment=mnist_mlp, "probes=[filters]"]
     epochs: 400
 claims:
-  - {id: figure4, kind: band, text: The filters are strokes and not noise, arm: maxout, measure: filters/smoothness, band: [0.5, null], unit: number}
+  - {id: figure4, source: ours, kind: band, text: The filters are strokes and not noise, quantity: correlation of neighbouring weights, arm: maxout, measure: filters/smoothness, band: [0.5, null], unit: number}
 figures:
   figure4:
     caption: The first five units of the first seed. Mid-grey is 0, and each tile has full contrast.

@@ -10,8 +10,10 @@ arms:
     epochs: 169
 claims:
   - id: figure5
+    source: paper
     kind: band
     text: Dropout leaves under three quarters of the validation error
+    quantity: validation error with dropout over that without
     arm: dropout
     measure: valid_error
     other: {arm: none}

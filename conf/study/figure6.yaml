@@ -22,12 +22,12 @@ arms:
   large: {label: Large rectifier, overrides: [architecture=rectifier_large], draw: *schedules, epochs: 396}
   matched: {label: "Rectifier, matched in parameters", overrides: [architecture=rectifier_matched], draw: *schedules, epochs: 500}
 claims:  # [paper] from the digitised best runs
-  - {id: figure6_pooled, kind: less, text: Maxout beats rectifiers with channel pooling, arm: maxout, measure: valid_error, other: {arm: pooled}, paper: -0.0146}
-  - {id: figure6_rectifier, kind: less, text: Maxout beats as many rectifiers, arm: maxout, measure: valid_error, other: {arm: rectifier}, paper: -0.0185}
-  - {id: figure6_large, kind: less, text: Maxout beats k times as many rectifiers, arm: maxout, measure: valid_error, other: {arm: large}, paper: -0.0052}
-  - {id: figure6_matched, kind: less, text: Maxout beats rectifiers with as many parameters, arm: maxout, measure: valid_error, other: {arm: matched}}
-  - {id: figure6_units, kind: less, text: Rectifiers gain more from units than from pooled filters, arm: large, measure: valid_error, other: {arm: pooled}, paper: -0.0094}
-  - {id: figure6_pooling, kind: band, text: Rectifiers do about equally well with pooling or without, arm: pooled, measure: valid_error, other: {arm: rectifier}, paper: 0.973, band: equal, unit: number}
+  - {id: figure6_pooled, source: paper, kind: less, text: Maxout beats rectifiers with channel pooling, arm: maxout, measure: valid_error, other: {arm: pooled}, paper: -0.0146}
+  - {id: figure6_rectifier, source: paper, kind: less, text: Maxout beats as many rectifiers, arm: maxout, measure: valid_error, other: {arm: rectifier}, paper: -0.0185}
+  - {id: figure6_large, source: paper, kind: less, text: Maxout beats k times as many rectifiers, arm: maxout, measure: valid_error, other: {arm: large}, paper: -0.0052}
+  - {id: figure6_matched, source: ours, kind: less, text: Maxout beats rectifiers with as many parameters, arm: maxout, measure: valid_error, other: {arm: matched}}
+  - {id: figure6_units, source: paper, kind: less, text: Rectifiers gain more from units than from pooled filters, arm: large, measure: valid_error, other: {arm: pooled}, paper: -0.0094}
+  - {id: figure6_pooling, source: paper, kind: band, text: Rectifiers do about equally well with pooling or without, arm: pooled, measure: valid_error, other: {arm: rectifier}, paper: 0.973, band: equal, unit: number}
 columns:
   - {label: Units, measure: units}
   - {label: Parameters, measure: parameters, unit: number}

@@ -12,12 +12,12 @@ arms:
   rectifier: {label: Rectifier, overrides: [architecture=rectifier], epochs: 662}
   large: {label: Large rectifier, overrides: [architecture=rectifier_large], epochs: 396}
 claims:  # [paper] from the digitised best runs; one claim for each pair of models
-  - {id: figure6_released_pooled, kind: less, text: Maxout beats rectifiers with channel pooling, arm: maxout, measure: valid_error, other: {arm: pooled}, paper: -0.0146}
-  - {id: figure6_released_rectifier, kind: less, text: Maxout beats as many rectifiers, arm: maxout, measure: valid_error, other: {arm: rectifier}, paper: -0.0185}
-  - {id: figure6_released_large, kind: less, text: Maxout beats k times as many rectifiers, arm: maxout, measure: valid_error, other: {arm: large}, paper: -0.0052}
-  - {id: figure6_released_units, kind: less, text: Rectifiers gain more from units than from pooled filters, arm: large, measure: valid_error, other: {arm: pooled}, paper: -0.0094}
-  - {id: figure6_released_width, kind: less, text: Rectifiers gain from k times the units, arm: large, measure: valid_error, other: {arm: rectifier}, paper: -0.0133}
-  - {id: figure6_released_pooling, kind: band, text: Rectifiers do about equally well with pooling or without, arm: pooled, measure: valid_error, other: {arm: rectifier}, paper: 0.973, band: equal, unit: number}
+  - {id: figure6_released_pooled, source: paper, kind: less, text: Maxout beats rectifiers with channel pooling, arm: maxout, measure: valid_error, other: {arm: pooled}, paper: -0.0146}
+  - {id: figure6_released_rectifier, source: paper, kind: less, text: Maxout beats as many rectifiers, arm: maxout, measure: valid_error, other: {arm: rectifier}, paper: -0.0185}
+  - {id: figure6_released_large, source: paper, kind: less, text: Maxout beats k times as many rectifiers, arm: maxout, measure: valid_error, other: {arm: large}, paper: -0.0052}
+  - {id: figure6_released_units, source: paper, kind: less, text: Rectifiers gain more from units than from pooled filters, arm: large, measure: valid_error, other: {arm: pooled}, paper: -0.0094}
+  - {id: figure6_released_width, source: paper, kind: less, text: Rectifiers gain from k times the units, arm: large, measure: valid_error, other: {arm: rectifier}, paper: -0.0133}
+  - {id: figure6_released_pooling, source: paper, kind: band, text: Rectifiers do about equally well with pooling or without, arm: pooled, measure: valid_error, other: {arm: rectifier}, paper: 0.973, band: equal, unit: number}
 columns:
   - {label: Parameters, measure: parameters, unit: number}
   - {label: Best validation error, measure: valid_error}

@@ -9,10 +9,10 @@ arms:
   maxout: {label: Maxout, overrides: [experiment=mnist_mlp], epochs: 400}
   tanh: {label: Tanh, overrides: [experiment=mnist_tanh], epochs: 750}
 claims:  # [paper] digitised from its figure
-  - {id: figure7_falls, kind: less, text: The average's error falls with more sub-networks, arm: maxout, measure: averaging/last_error, other: {arm: maxout, measure: averaging/first_error}, paper: -0.006}
-  - {id: figure7_close, kind: band, text: The average's error ends about equal to the error with weight scaling, arm: maxout, measure: averaging/last_error, other: {arm: maxout, measure: averaging/halved_error}, paper: 1.11, band: equal, unit: number}
-  - {id: figure7_halved, kind: less, text: Weight scaling stays the best, arm: maxout, measure: averaging/halved_error, other: {arm: maxout, measure: averaging/last_error}, paper: -0.001}
-  - {id: figure7_tanh, kind: less, text: Maxout beats tanh, arm: maxout, other: {arm: tanh}, paper: -0.0028}
+  - {id: figure7_falls, source: paper, kind: less, text: The average's error falls with more sub-networks, quantity: difference in test error, arm: maxout, measure: averaging/last_error, other: {arm: maxout, measure: averaging/first_error}, paper: -0.006}
+  - {id: figure7_close, source: paper, kind: band, text: The average's error ends about equal to the error with weight scaling, quantity: ratio of test errors, arm: maxout, measure: averaging/last_error, other: {arm: maxout, measure: averaging/halved_error}, paper: 1.11, band: equal, unit: number}
+  - {id: figure7_halved, source: paper, kind: less, text: Weight scaling stays the best, quantity: difference in test error, arm: maxout, measure: averaging/halved_error, other: {arm: maxout, measure: averaging/last_error}, paper: -0.001}
+  - {id: figure7_tanh, source: paper, kind: less, text: Maxout beats tanh, arm: maxout, other: {arm: tanh}, paper: -0.0028}
 figures:
   figure7:
     caption: The test error of an average of sampled sub-networks, and of weight scaling at test time (W/2).

@@ -10,8 +10,8 @@ arms:
   maxout: {label: Maxout, overrides: [experiment=mnist_mlp], epochs: 400}
   tanh: {label: Tanh, overrides: [experiment=mnist_tanh], epochs: 750}
 claims:
-  - {id: figure8_falls, kind: less, text: The divergence from weight scaling falls with more sub-networks, arm: maxout, measure: averaging/last_kl, other: {arm: maxout, measure: averaging/first_kl}, unit: number}
-  - {id: figure8_tanh, kind: less, text: The divergence ends lower for maxout than for tanh, arm: maxout, measure: averaging/last_kl, other: {arm: tanh}, unit: number}
+  - {id: figure8_falls, source: paper, kind: less, text: The divergence from weight scaling falls with more sub-networks, quantity: difference in KL divergence, arm: maxout, measure: averaging/last_kl, other: {arm: maxout, measure: averaging/first_kl}, unit: number}
+  - {id: figure8_tanh, source: paper, kind: less, text: The divergence ends lower for maxout than for tanh, quantity: difference in KL divergence, arm: maxout, measure: averaging/last_kl, other: {arm: tanh}, unit: number}
 figures:
   figure8:
     caption: The divergence between the prediction with weight scaling (W/2) and an average of sampled sub-networks.

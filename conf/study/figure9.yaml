@@ -27,11 +27,11 @@ arms:
     overrides: [architecture.activation=pooled_rectifier, init.range=0.1]
     vary: {architecture.depth: *depths}
 claims:  # [paper] digitised from its figure
-  - {id: figure9_six, kind: less, text: At six layers maxout beats the pooled rectifier, arm: maxout, at: 6, other: {arm: rectifier, at: 6}, paper: -0.0213}
-  - {id: figure9_seven, kind: less, text: At seven layers maxout beats the pooled rectifier, arm: maxout, at: 7, other: {arm: rectifier, at: 7}, paper: -0.1232}
-  - {id: figure9_equal, kind: less, text: At seven layers maxout wins from equal initial ranges too, arm: maxout_equal, at: 7, other: {arm: rectifier_equal, at: 7}}
-  - {id: figure9_maxout, kind: band, text: "Maxout degrades gently: its error at seven layers over that at one", arm: maxout, at: 7, other: {arm: maxout, at: 1}, paper: 1.64, band: ratio, unit: number}
-  - {id: figure9_rectifier, kind: band, text: "The pooled rectifier degrades steeply: the same ratio", arm: rectifier, at: 7, other: {arm: rectifier, at: 1}, paper: 8.63, band: ratio, unit: number}
+  - {id: figure9_six, source: paper, kind: less, text: At six layers maxout beats the pooled rectifier, arm: maxout, at: 6, other: {arm: rectifier, at: 6}, paper: -0.0213}
+  - {id: figure9_seven, source: paper, kind: less, text: At seven layers maxout beats the pooled rectifier, arm: maxout, at: 7, other: {arm: rectifier, at: 7}, paper: -0.1232}
+  - {id: figure9_equal, source: ours, kind: less, text: At seven layers maxout wins from equal initial ranges too, arm: maxout_equal, at: 7, other: {arm: rectifier_equal, at: 7}}
+  - {id: figure9_maxout, source: paper, kind: band, text: "Maxout degrades gently: its error at seven layers over that at one", arm: maxout, at: 7, other: {arm: maxout, at: 1}, paper: 1.64, band: ratio, unit: number}
+  - {id: figure9_rectifier, source: paper, kind: band, text: "The pooled rectifier degrades steeply: the same ratio", arm: rectifier, at: 7, other: {arm: rectifier, at: 1}, paper: 8.63, band: ratio, unit: number}
 figures:
   figure9:
     caption: MNIST error against depth, with 80 units of 5 pieces in each layer.

@@ -16,10 +16,10 @@ arms:
   maxout: {label: Maxout}
   rectifier: {label: Pooled rectifier, overrides: [architecture.activation=pooled_rectifier]}
 claims:
-  - {id: gradient_variance_output, kind: band, text: "The variance ratio on the output weights, by the authors' statistic", arm: maxout, measure: gradient_variance/output_authors, other: {arm: rectifier}, paper: 1.4, band: ratio, unit: number}
-  - {id: gradient_variance_first, kind: band, text: "The variance ratio on the first layer's weights, by the authors' statistic", arm: maxout, measure: gradient_variance/first_authors, other: {arm: rectifier}, paper: 3.4, band: ratio, unit: number}
-  - {id: gradient_variance_output_true, kind: band, text: "The variance ratio on the output weights, in true variance", arm: maxout, measure: gradient_variance/output_variance, other: {arm: rectifier}, paper: 1.4, band: ratio, unit: number}
-  - {id: gradient_variance_first_true, kind: band, text: "The variance ratio on the first layer's weights, in true variance", arm: maxout, measure: gradient_variance/first_variance, other: {arm: rectifier}, paper: 3.4, band: ratio, unit: number}
+  - {id: gradient_variance_output, source: paper, kind: band, text: "The variance ratio on the output weights, by the authors' statistic", quantity: maxout's variance over the rectifier's, arm: maxout, measure: gradient_variance/output_authors, other: {arm: rectifier}, paper: 1.4, band: ratio, unit: number}
+  - {id: gradient_variance_first, source: paper, kind: band, text: "The variance ratio on the first layer's weights, by the authors' statistic", quantity: maxout's variance over the rectifier's, arm: maxout, measure: gradient_variance/first_authors, other: {arm: rectifier}, paper: 3.4, band: ratio, unit: number}
+  - {id: gradient_variance_output_true, source: paper, kind: band, text: "The variance ratio on the output weights, in true variance", quantity: maxout's variance over the rectifier's, arm: maxout, measure: gradient_variance/output_variance, other: {arm: rectifier}, paper: 1.4, band: ratio, unit: number}
+  - {id: gradient_variance_first_true, source: paper, kind: band, text: "The variance ratio on the first layer's weights, in true variance", quantity: maxout's variance over the rectifier's, arm: maxout, measure: gradient_variance/first_variance, other: {arm: rectifier}, paper: 3.4, band: ratio, unit: number}
 figures:
   gradient_variance:
     caption: How much one batch's gradient varies over ten dropout masks. On this scale the gap between the lines is their ratio.

@@ -6,9 +6,9 @@ arms:
   large: {label: "Large: deviation 1", toy: {_target_: repro.toys.deep_tanh, std: 1}}
   xavier: {label: Xavier, toy: {_target_: repro.toys.deep_tanh}}
 claims:
-  - {id: initialization_small, kind: band, text: Small weights collapse the last layer's deviation, arm: small, measure: last_spread, band: [null, 0.001], unit: number}
-  - {id: initialization_large, kind: band, text: Large weights saturate the last layer, arm: large, measure: last_saturated, band: [0.9, null]}
-  - {id: initialization_xavier, kind: band, text: Xavier initialisation keeps the last layer's outputs spread out, arm: xavier, measure: last_spread, band: [0.1, 0.8], unit: number}
+  - {id: initialization_small, source: technique, kind: band, text: Small weights collapse the last layer's deviation, quantity: standard deviation, arm: small, measure: last_spread, band: [null, 0.001], unit: number}
+  - {id: initialization_large, source: technique, kind: band, text: Large weights saturate the last layer, quantity: share of saturated outputs, arm: large, measure: last_saturated, band: [0.9, null]}
+  - {id: initialization_xavier, source: technique, kind: band, text: Xavier initialisation keeps the last layer's outputs spread out, quantity: standard deviation, arm: xavier, measure: last_spread, band: [0.1, 0.8], unit: number}
 figures:
   initialization_histograms:
     caption: The outputs of four of the ten layers.

@@ -7,6 +7,7 @@ arms:
   fast: {label: Fast CNN, overrides: [experiment=mnist_cnn_fast]}
 claims:
   - id: mnist_cnn_fast
+    source: ours
     kind: number
     text: Table 2's net from 1.5 million examples, by our recipe
     arm: fast

@@ -7,6 +7,7 @@ arms:
   fast: {label: Fast MLP, overrides: [experiment=mnist_mlp_fast]}
 claims:
   - id: mnist_mlp_fast
+    source: ours
     kind: number
     text: Table 1's net from 2 million examples, by our recipe
     arm: fast

@@ -35,9 +35,9 @@ arms:
         RMSprop: {class: torch.optim.RMSprop, alpha: 0.9}
         Adam: {class: torch.optim.Adam}
 claims:
-  - {id: optimizers_ravine, kind: less, text: In the ravine momentum ends nearer the bottom than SGD, arm: ravine, at: 0.01, measure: distance/Momentum, other: {arm: ravine, at: 0.01, measure: distance/SGD}, unit: number}
-  - {id: optimizers_momentum, kind: less, text: On MNIST momentum beats SGD, arm: momentum, other: {arm: sgd}}
-  - {id: optimizers_adam, kind: band, text: "With tuned learning rates, Adam and momentum do about equally well", arm: adam, other: {arm: momentum}, band: equal, unit: number}
+  - {id: optimizers_ravine, source: technique, kind: less, text: In the ravine momentum ends nearer the bottom than SGD, quantity: difference in distance to the minimum, arm: ravine, at: 0.01, measure: distance/Momentum, other: {arm: ravine, at: 0.01, measure: distance/SGD}, unit: number}
+  - {id: optimizers_momentum, source: technique, kind: less, text: On MNIST momentum beats SGD, arm: momentum, other: {arm: sgd}}
+  - {id: optimizers_adam, source: technique, kind: band, text: "With tuned learning rates, Adam and momentum do about equally well", arm: adam, other: {arm: momentum}, band: equal, unit: number}
 columns:
   - {label: Best run's learning rate, measure: optimizer.lr, seeds: best, unit: number}
   - {label: Test error, measure: test_error}

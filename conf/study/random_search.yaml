@@ -27,7 +27,7 @@ arms:
       optimizer.lr: [0.0001, 0.01, 1, 0.0001, 0.01, 1, 0.0001, 0.01, 1]
       optimizer.l2: [1.0e-7, 1.0e-5, 0.001, 1.0e-5, 0.001, 1.0e-7, 0.001, 1.0e-7, 1.0e-5]
 claims:
-  - {id: random_search, kind: less, text: At equal cost random trials find a lower validation error, arm: random, measure: valid_error, other: {arm: grid}}
+  - {id: random_search, source: technique, kind: less, text: At equal cost random trials find a lower validation error, arm: random, measure: valid_error, other: {arm: grid}}
 figures:
   random_search:
     caption: The best validation error so far. A grid of nine tries only three learning rates.

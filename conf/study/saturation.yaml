@@ -10,9 +10,9 @@ arms:
     label: Without dropout
     overrides: [architecture.dropout=0, architecture.input_dropout=0, trainer.max_epochs=100]
 claims:
-  - {id: saturation, kind: band, text: With dropout the share of rectifiers at 0 climbs, arm: dropout, measure: saturation/final, paper: 0.6, band: share}
-  - {id: saturation_start, kind: band, text: At the start rectifiers are rarely at 0, arm: dropout, measure: saturation/initial, band: [null, 0.1]}
-  - {id: saturation_plain, kind: band, text: Without dropout rectifiers stay at 0 under 5% of the time, arm: plain, measure: saturation/final, paper: 0.05, band: [null, 0.05]}
+  - {id: saturation, source: paper, kind: band, text: With dropout the share of rectifiers at 0 climbs, quantity: share of activations at 0, arm: dropout, measure: saturation/final, paper: 0.6, band: share}
+  - {id: saturation_start, source: paper, kind: band, text: At the start rectifiers are rarely at 0, quantity: share of activations at 0, arm: dropout, measure: saturation/initial, band: [null, 0.1]}
+  - {id: saturation_plain, source: paper, kind: band, text: Without dropout rectifiers stay at 0 under 5% of the time, quantity: share of activations at 0, arm: plain, measure: saturation/final, paper: 0.05, band: [null, 0.05]}
 figures:
   saturation:
     caption: The share of pooled rectifiers' outputs that are 0.

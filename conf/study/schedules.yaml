@@ -22,9 +22,9 @@ arms:
   linear: {label: Linear, overrides: [schedule=linear, schedule.saturate=20]}
   cosine: {label: Cosine, overrides: [schedule=cosine]}
 claims:
-  - {id: schedules_step, kind: less, text: Lowering the learning rate in steps beats keeping it constant, arm: step, other: {arm: constant}}
-  - {id: schedules_cosine, kind: less, text: Cosine annealing beats a constant learning rate, arm: cosine, other: {arm: constant}}
-  - {id: schedules_shape, kind: band, text: "The shape matters little: cosine and linear do about equally well", arm: cosine, other: {arm: linear}, band: equal, unit: number}
+  - {id: schedules_step, source: technique, kind: less, text: Lowering the learning rate in steps beats keeping it constant, arm: step, other: {arm: constant}}
+  - {id: schedules_cosine, source: technique, kind: less, text: Cosine annealing beats a constant learning rate, arm: cosine, other: {arm: constant}}
+  - {id: schedules_shape, source: technique, kind: band, text: "The shape matters little: cosine and linear do about equally well", arm: cosine, other: {arm: linear}, band: equal, unit: number}
 columns:
   - {label: Validation error, measure: valid_error}
   - {label: Test error, measure: test_error}

@@ -17,7 +17,7 @@ arms:
   maxout: {label: Maxout, epochs: 250}
   rectifier: {label: Pooled rectifier, overrides: [architecture.activation=pooled_rectifier], epochs: 250}
 claims:
-  - {id: small_svhn, kind: less, text: Maxout reaches a lower training error than the pooled rectifier, arm: maxout, measure: clean_error/lowest, other: {arm: rectifier}, paper: -0.022}
+  - {id: small_svhn, source: paper, kind: less, text: Maxout reaches a lower training error than the pooled rectifier, quantity: difference in training error, arm: maxout, measure: clean_error/lowest, other: {arm: rectifier}, paper: -0.022}
 figures:
   small_svhn:
     caption: Training error of a net that is too small to over-fit.

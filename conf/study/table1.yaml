@@ -7,14 +7,17 @@ arms:
     epochs: 400  # the authors' best epoch was 243; early stopping and the second phase follow
 claims:
   - id: table1
+    source: paper
     kind: number
     text: The maxout MLP's test error on MNIST
     arm: maxout
     paper: 0.0094
     test_examples: 10000
   - id: table1_rival
+    source: paper
     kind: rival
     text: It beats the rectifier MLP with dropout
+    rival: Rectifier MLP + dropout
     arm: maxout
     paper: 0.0105
 table:  # [paper] test errors, in its order

@@ -18,12 +18,15 @@ arms:
     epochs: 400
 claims:
   - id: table1_rectifier
+    source: paper
     kind: number
     text: The rectifier MLP's test error on MNIST
+    rival: Rectifier MLP + dropout
     arm: rectifier
     paper: 0.0105  # [paper] quoted
     test_examples: 10000
   - id: table1_rectifier_maxout
+    source: paper
     kind: less
     text: Our maxout MLP beats our rectifier MLP
     arm: maxout

@@ -7,14 +7,17 @@ arms:
     epochs: 300  # a guess: the authors' best epoch was 189; early stopping and the second phase follow
 claims:
   - id: table2
+    source: paper
     kind: number
     text: The maxout CNN's test error on MNIST
     arm: maxout
     paper: 0.0045
     test_examples: 10000
   - id: table2_rival
+    source: paper
     kind: rival
     text: It beats stochastic pooling
+    rival: Stochastic pooling
     arm: maxout
     paper: 0.0047
 table:  # [paper] test errors, in its order

@@ -15,31 +15,38 @@ arms:
     epochs: 1170  # the authors' best epoch was 474
 claims:
   - id: table3
+    source: paper
     kind: number
     text: The maxout CNN's test error on CIFAR-10
     arm: maxout
     paper: 0.1168
     test_examples: 10000
   - id: table3_rival
+    source: paper
     kind: rival
     text: It beats the CNN tuned by Spearmint
+    rival: CNN + Spearmint
     arm: maxout
     paper: 0.1498
   - id: table3_holdout
+    source: paper
     kind: number
     text: The same without training on the validation set
     arm: holdout
     paper: 0.132
     test_examples: 10000
   - id: table3_augmented
+    source: paper
     kind: number
     text: The same with translations and flips
     arm: augmented
     paper: 0.0938
     test_examples: 10000
   - id: table3_augmented_rival
+    source: paper
     kind: rival
     text: That beats the Spearmint CNN with augmentation
+    rival: CNN + Spearmint + data augmentation
     arm: augmented
     paper: 0.095
 table:  # [paper] test errors, in its order

@@ -11,17 +11,21 @@ arms:
     epochs: 280  # 224 on a quarter more data; its first phase is the arm above
 claims:
   - id: table4
+    source: paper
     kind: number
     text: The maxout CNN's test error on CIFAR-100
     arm: maxout
     paper: 0.3857
     test_examples: 10000
   - id: table4_rival
+    source: paper
     kind: rival
     text: It beats stochastic pooling
+    rival: Stochastic pooling
     arm: maxout
     paper: 0.4251
   - id: table4_holdout
+    source: paper
     kind: number
     text: The same without training on the validation set
     arm: holdout

@@ -7,14 +7,17 @@ arms:
     epochs: 351  # the authors' best epochs were 142 and 9, each followed by the wait of early stopping
 claims:
   - id: table5
+    source: paper
     kind: number
     text: The maxout CNN's test error on SVHN
     arm: maxout
     paper: 0.0247
     test_examples: 26032
   - id: table5_rival
+    source: paper
     kind: rival
     text: It beats rectifiers with dropout and translations
+    rival: Rectifiers + dropout + synthetic translation
     arm: maxout
     paper: 0.0268
 table:  # [paper] test errors, in its order

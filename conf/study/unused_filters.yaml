@@ -11,10 +11,10 @@ arms:
     label: Pooled rectifier
     overrides: [experiment=mnist_mlp, protocol=holdout, architecture.activation=pooled_rectifier]
 claims:
-  - {id: unused_filters, kind: less, text: Maxout leaves fewer filters unused than the pooled rectifier, arm: maxout, measure: unused_filters/all, other: {arm: rectifier}, paper: -0.2832}
-  - {id: unused_filters_maxout, kind: band, text: Maxout's share of unused filters, arm: maxout, measure: unused_filters/all, paper: 0.00083, band: share}
-  - {id: unused_filters_first, kind: band, text: The rectifier's share in the first layer, arm: rectifier, measure: unused_filters/h0, paper: 0.176, band: share}
-  - {id: unused_filters_second, kind: band, text: The rectifier's share in the second layer, arm: rectifier, measure: unused_filters/h1, paper: 0.392, band: share}
+  - {id: unused_filters, source: paper, kind: less, text: Maxout leaves fewer filters unused than the pooled rectifier, quantity: difference in the share of unused filters, arm: maxout, measure: unused_filters/all, other: {arm: rectifier}, paper: -0.2832}
+  - {id: unused_filters_maxout, source: paper, kind: band, text: Maxout's share of unused filters, quantity: share of unused filters, arm: maxout, measure: unused_filters/all, paper: 0.00083, band: share}
+  - {id: unused_filters_first, source: paper, kind: band, text: The rectifier's share in the first layer, quantity: share of unused filters, arm: rectifier, measure: unused_filters/h0, paper: 0.176, band: share}
+  - {id: unused_filters_second, source: paper, kind: band, text: The rectifier's share in the second layer, quantity: share of unused filters, arm: rectifier, measure: unused_filters/h1, paper: 0.392, band: share}
 figures:
   unused_filters:
     caption: Filters that are the maximum of their pool for none of the first 40,000 training examples.

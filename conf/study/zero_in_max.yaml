@@ -9,7 +9,7 @@ arms:
     label: Pooled rectifier
     overrides: [experiment=mnist_mlp, protocol=holdout, architecture.activation=pooled_rectifier]
 claims:  # [paper] 1.04% against "above 1.2%"
-  - {id: zero_in_max, kind: less, text: Maxout's validation error is under the pooled rectifier's, arm: maxout, measure: valid_error, other: {arm: rectifier}, paper: -0.0016}
+  - {id: zero_in_max, source: paper, kind: less, text: Maxout's validation error is under the pooled rectifier's, arm: maxout, measure: valid_error, other: {arm: rectifier}, paper: -0.0016}
 figures:
   zero_in_max:
     caption: MNIST validation error with and without a constant 0 in the max, by epoch and at its best.

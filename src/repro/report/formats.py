@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from repro.text import columns, printable
@@ -28,6 +28,9 @@ class Table:
     rows: Sequence[Sequence[str]]
     notes: Sequence[str] = field(default_factory=list)
     exact: Sequence[Sequence[object]] = ()  # a header and rows with nothing rounded, for the CSV
+    name: str = ""  # the stem of its files, and its label in LaTeX
+    numeric: Collection[int] = ()  # the columns that hold numbers
+    claims: Sequence[str | None] = ()  # the id of each row's claim, if it shows claims
 
     def csv(self) -> str:
         header, *rows = self.exact or (self.header, *self.rows)

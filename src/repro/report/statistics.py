@@ -9,6 +9,9 @@ from repro.text import percent
 
 Range = tuple[float, float]
 
+FRACTION: Range = (0, 1)  # the values that an error or a share can take
+UNLIMITED: Range = (-math.inf, math.inf)
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -41,6 +44,38 @@ class Estimate:
         degrees = (a + b) ** 2 / (a**2 / (len(first) - 1) + b**2 / (len(second) - 1))
         spread = t_quantile(degrees) * math.sqrt(a + b)
         return cls(n, mean, (mean - spread, mean + spread))
+
+    @property
+    def is_tied(self) -> bool:
+        """Whether there are several values, and they are equal but for rounding."""
+        return self.interval is not None and math.isclose(*self.interval)
+
+    def could_give(self, value: float) -> bool:
+        """Whether a value lies in the range of a single run."""
+        if self.single_run is None:
+            return False
+        low, high = self.single_run
+        return low <= value <= high or math.isclose(low, value) or math.isclose(high, value)
+
+    def within(self, limits: Range) -> "Estimate":
+        """Cut the intervals off at the limits of the quantity, for display."""
+
+        def cut(interval: Range | None) -> Range | None:
+            return interval and (max(interval[0], limits[0]), min(interval[1], limits[1]))
+
+        return Estimate(self.n, self.mean, cut(self.interval), cut(self.single_run))
+
+    def interval_text(self, unit: str = "percent") -> str:
+        return "all equal" if self.is_tied else range_text(self.interval, unit)
+
+
+def limits_of(values: Sequence[float], measure: str, unit: str) -> Range:
+    """Return a measure's limits: 0 and 1 for an error or a share, unless a value passes one."""
+    if unit != "percent" and not measure.endswith("error"):
+        return UNLIMITED
+    if min(values, default=0) < 0:
+        return UNLIMITED
+    return FRACTION if max(values, default=0) <= 1 else (0, math.inf)
 
 
 def t_quantile(degrees: float) -> float:

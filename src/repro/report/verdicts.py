@@ -8,12 +8,22 @@ from typing import Any
 
 from repro.config.schema import is_number
 from repro.errors import suggest
+from repro.report.labels import label_of
 from repro.report.paired import PairedDifference, paired_differences
-from repro.report.statistics import Estimate, Range, range_text, tolerance, value_text
-from repro.report.trial_results import StudyResults
-from repro.runs.store import Store
-from repro.studies.claims import Claim
+from repro.report.statistics import (
+    UNLIMITED,
+    Estimate,
+    Range,
+    limits_of,
+    range_text,
+    tolerance,
+    value_text,
+)
+from repro.report.trial_results import StudyResults, TrialResult
+from repro.runs.store import Run, Store
+from repro.studies.claims import Claim, Source
 from repro.studies.plan import Plan
+from repro.studies.spec import Study
 
 # The named bands: the paper's value plus or minus SHARE, the paper's value times or over RATIO,
 # and the ratios at which two values count as equal.
@@ -30,6 +40,58 @@ class Judgement:
     verdict: str
     remarks: list[str]
     paired: list[PairedDifference] = field(default_factory=list)  # these never affect the verdict
+    limits: Range = UNLIMITED  # the values that the quantity can take
+    runs: list[Run] = field(default_factory=list)  # those that the estimate rests on
+
+    @property
+    def label(self) -> str:
+        return label_of(self.claim, self.verdict, self.ours)
+
+    @property
+    def source(self) -> Source:
+        return self.claim.origin
+
+    @property
+    def points_against(self) -> bool:
+        """Whether the verdict is indicative, and our mean is not where the claim needs it."""
+        if self.verdict != "indicative" or (mean := self.ours.mean) is None:
+            return False
+        return _locate(self.claim, (mean, mean))[0] is False
+
+    @property
+    def caveats(self) -> list[str]:
+        """Short warnings that go wherever the label goes."""
+        target = "the paper" if self.source == "paper" else "the claim"
+        blew_up = any(run.blew_up for run in self.runs)
+        return [f"points against {target}"] * self.points_against + ["loss blew up"] * blew_up
+
+    @property
+    def verdict_text(self) -> str:
+        return f"{self.label} ({'; '.join(self.caveats)})" if self.caveats else self.label
+
+    @property
+    def quantity(self) -> str:
+        """What the paper's value and ours are values of, such as "difference in test error"."""
+        claim, other = self.claim, self.claim.other
+        if claim.quantity or other is None:
+            return claim.quantity or claim.metric_name
+        first, second, is_ratio = claim.metric_name, other.metric_name, claim.kind == "band"
+        if first == second:
+            plural = first + "s" * first.endswith("error")
+            return f"ratio of {plural}" if is_ratio else f"difference in {first}"
+        return f"{first} {'over' if is_ratio else 'minus'} {second}"
+
+    @property
+    def reference(self) -> str | None:
+        """Whose number the claim's `paper` is: "paper", "rival", or None if it has none."""
+        if self.claim.paper is None:
+            return None
+        return "rival" if self.claim.kind == "rival" or self.claim.rival else "paper"
+
+    @property
+    def shown(self) -> Estimate:
+        """Our estimate as it is displayed. The verdict comes from the uncut intervals."""
+        return self.ours.within(self.limits)
 
     @property
     def allowed(self) -> Range:
@@ -37,11 +99,11 @@ class Judgement:
 
     @property
     def texts(self) -> list[str]:
-        """The paper's value, our value and our interval, formatted for display."""
+        """The published value, our value and our interval, formatted for display."""
         values = [
             value_text(value, self.claim.unit) for value in (self.claim.paper, self.ours.mean)
         ]
-        return [*values, range_text(self.ours.interval, self.claim.unit)]
+        return [*values, self.shown.interval_text(self.claim.unit)]
 
     def summary(self) -> dict[str, Any]:
         """Return this claim's row of claims.json."""
@@ -54,6 +116,11 @@ class Judgement:
             "interval": self.ours.interval,
             "n": self.ours.n,
             "verdict": self.verdict,
+            "label": self.label,
+            "source": self.source,
+            "quantity": self.quantity,
+            "reference": self.reference,
+            "caveats": self.caveats,
         } | ({"paired_test_error": paired} if paired else {})
 
 
@@ -66,9 +133,12 @@ class Findings:
     judgements: list[Judgement]
 
     @classmethod
-    def of(cls, plan: Plan, store: Store) -> "Findings":
+    def of(cls, plan: Plan, store: Store, current: Study | None = None) -> "Findings":
+        """Judge a plan. Its study as it is now supplies the sources that an older plan lacks."""
         results = StudyResults.read(plan, store)
-        return cls(plan, results, [judge(claim, results) for claim in plan.study.claims])
+        known = {claim.id: claim for claim in current.claims} if current else {}
+        claims = [claim.described_as(known.get(claim.id)) for claim in plan.study.claims]
+        return cls(plan, results, [judge(claim, results) for claim in claims])
 
     @property
     def notes(self) -> list[str]:
@@ -79,6 +149,13 @@ class Findings:
         if precisions := Counter(run.config["trainer"]["precision"] for run in runs.values()):
             counts = ", ".join(f"{count} in {name}" for name, count in sorted(precisions.items()))
             notes.append(f"Runs: {counts}.")
+        for name, arm in self.plan.study.arms.items():
+            of_arm = [r.run for r in self.results.all if r.run and r.trial.arm == name]
+            if count := sum(run.blew_up for run in of_arm):
+                notes.append(
+                    f"{arm.label}: the loss blew up, but stayed finite, in {count} of "
+                    f"{len(of_arm)} run(s)."
+                )
         if inexact := sum(result.inexact_replay for result in self.results.all):
             notes.append(
                 f"{inexact} run(s) were probed by retraining, which was not bit-identical."
@@ -89,7 +166,7 @@ class Findings:
 def judge(claim: Claim, results: StudyResults) -> Judgement:
     """Compare our estimate with what the claim allows, and give a verdict."""
     plan, ours = results.plan, _estimate(claim, results)
-    references = filter(None, (claim, claim.other))
+    references = [reference for reference in (claim, claim.other) if reference]
     seeds = [results.points(reference.arm, reference.at) for reference in references]
     wanted = max(plan.study.seeds, len(seeds[0]))
     involved = {id(r): r for by_seed in seeds for points in by_seed.values() for r in points}
@@ -99,13 +176,16 @@ def judge(claim: Claim, results: StudyResults) -> Judgement:
         verdict = "not_run" if not lost else "indicative" if plan.changes else "inconclusive"
         return Judgement(claim, plan.name, ours, verdict, remarks + _unmeasured(claim, results))
 
+    limits, runs = _limits(claim, results), _runs(claim, results)
     holds, where = _locate(claim, ours.interval or (ours.mean, ours.mean))
     subject = "interval" if ours.interval else "one run"
     remarks.insert(0, f"The {subject} lies {where}.")
+    if blown := sum(run.blew_up for run in runs):
+        remarks.append(f"The loss blew up in {blown} of its {len(runs)} run(s), which still count.")
     if ours.n < wanted:
         remarks.append(f"It has {ours.n} of its {wanted} seeds.")
-    if claim.kind == "number":
-        remarks += _against_the_paper(claim, ours)
+    if claim.is_about_a_number:
+        remarks += _against_the_paper(claim, ours, limits)
 
     if plan.changes:
         verdict = "indicative"
@@ -113,7 +193,29 @@ def judge(claim: Claim, results: StudyResults) -> Judgement:
         verdict = "inconclusive"
     else:
         verdict = "reproduced" if holds else "not_reproduced"
-    return Judgement(claim, plan.name, ours, verdict, remarks, paired_differences(claim, results))
+    paired = paired_differences(claim, results)
+    return Judgement(claim, plan.name, ours, verdict, remarks, paired, limits, runs)
+
+
+def _runs(claim: Claim, results: StudyResults) -> list[Run]:
+    """List the runs whose values enter the claim's estimate."""
+    used: list[TrialResult] = []
+    for reference in filter(None, (claim, claim.other)):
+        if reference.share_under is None:
+            used += results.chosen(reference.arm, reference.at).values()
+        else:
+            used += [r for trials in results.finished(reference.arm).values() for r in trials]
+    return list({result.run.id: result.run for result in used if result.run}.values())
+
+
+def _limits(claim: Claim, results: StudyResults) -> Range:
+    """Return the values that the claim's metric, ratio or difference can take."""
+    references = filter(None, (claim, claim.other))
+    values = [value for r in references for value in _means(results.values(r)).values()]
+    low, high = limits_of(values, claim.measure, claim.unit)
+    if claim.other is None:
+        return low, high
+    return (low, math.inf) if claim.kind == "band" else (low - high, high - low)
 
 
 def _estimate(claim: Claim, results: StudyResults) -> Estimate:
@@ -176,7 +278,7 @@ def _locate(claim: Claim, interval: Range) -> tuple[bool | None, str]:
     if claim.kind != "band":
         side = {True: "under", False: "over", None: "across" if low < high else "at"}[holds]
         goal = {
-            "number": "the paper's number plus the tolerance",
+            "number": f"the {_owner(claim)}'s number plus the tolerance",
             "rival": "the rival's number",
             "less": "where the two would be equal",
         }[claim.kind]
@@ -187,17 +289,26 @@ def _locate(claim: Claim, interval: Range) -> tuple[bool | None, str]:
     return holds, f"{side} the band {band if most < math.inf else band + 'up'}"
 
 
-def _against_the_paper(claim: Claim, ours: Estimate) -> list[str]:
+def _owner(claim: Claim) -> str:
+    return "rival" if claim.rival else "paper"
+
+
+def _against_the_paper(claim: Claim, ours: Estimate, limits: Range) -> list[str]:
     assert claim.paper is not None and ours.mean is not None
     remarks = []
     if ours.single_run:
-        inside = ours.single_run[0] <= claim.paper <= ours.single_run[1]
+        side = "inside" if ours.could_give(claim.paper) else "outside"
+        ends = range_text(ours.within(limits).single_run, claim.unit)
+        if ours.is_tied:
+            ends = f"which was {value_text(ours.mean, claim.unit)} for every seed"
         remarks.append(
-            f"The paper's number is {'inside' if inside else 'outside'} the range of a single "
-            f"run of ours, {range_text(ours.single_run)}."
+            f"The {_owner(claim)}'s number is {side} the range of a single run of ours, {ends}."
         )
-    if max(ours.interval or [ours.mean]) < 2 * claim.paper - _allowed(claim)[1]:
-        remarks.append("This is far under the paper's number: look for a leak of test data.")
+    far_under = max(ours.interval or [ours.mean]) < 2 * claim.paper - _allowed(claim)[1]
+    if claim.kind == "number" and far_under:
+        remarks.append(
+            f"This is far under the {_owner(claim)}'s number: look for a leak of test data."
+        )
     return remarks
 
 

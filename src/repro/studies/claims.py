@@ -1,5 +1,6 @@
 """A study's claims, and the references to its metrics that claims and figures use."""
 
+import re
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
@@ -7,7 +8,10 @@ from pydantic import Field, model_validator
 from repro.config.schema import Count, Section
 
 Unit = Literal["percent", "number"]
+Source = Literal["paper", "illustration", "technique", "ours"]
 Ends = Annotated[list[float | None], Field(min_length=2, max_length=2)]
+
+MEASURE_NAMES = {"valid_error": "validation error", "train_error": "training error"}
 
 
 class MetricReference(Section):
@@ -21,6 +25,14 @@ class MetricReference(Section):
     measure: str = "test_error"
     at: float | None = None  # a value of the first key that the arm varies
     share_under: float | None = None  # use the share of settings whose metric is under this
+
+    @property
+    def metric_name(self) -> str:
+        """The metric in words, such as "validation error"."""
+        name = MEASURE_NAMES.get(self.measure) or re.sub(r"[_/]", " ", self.measure)
+        if self.share_under is None:
+            return name
+        return f"share of settings with {name} under {self.share_under:g}"
 
 
 class Claim(MetricReference):
@@ -40,6 +52,27 @@ class Claim(MetricReference):
     other: MetricReference | None = None  # its `measure` defaults to the claim's
     band: Literal["share", "ratio", "equal"] | Ends | None = None
     unit: Unit = "percent"
+    source: Source | None = None  # whose claim it is; see `origin` for the default
+    quantity: str | None = None  # what its value is called; by default, after the measure
+    rival: str | None = None  # the method whose number `paper` is, if the paper only quotes it
+
+    @property
+    def origin(self) -> Source:
+        """The source. By default a claim is the paper's just when it gives the paper's value."""
+        return self.source or ("ours" if self.paper is None else "paper")
+
+    @property
+    def is_about_a_number(self) -> bool:
+        """Whether it says that our value is near `paper`, and not only which way things go."""
+        return self.kind == "number" or (self.kind == "band" and self.band in ("share", "ratio"))
+
+    def described_as(self, current: "Claim | None") -> Self:
+        """Fill in the descriptions that a stored claim lacks, if `current` tests the same thing."""
+        keys = {"source", "quantity", "rival"}
+        wording = keys | {"text"}
+        if current is None or current.dump(exclude=wording) != self.dump(exclude=wording):
+            return self
+        return self.model_copy(update=current.dump(include=keys) | self.dump(include=keys))
 
     @model_validator(mode="after")
     def _check_required_keys(self) -> Self:
@@ -53,6 +86,8 @@ class Claim(MetricReference):
             raise ValueError(f"this '{self.kind}' claim needs `{lacking[0]}`.")
         if self.kind in ("number", "rival") and not 0 <= (self.paper or 0) <= 1:
             raise ValueError("`paper` is an error, and must be a fraction from 0 to 1.")
+        if self.rival is not None and self.kind not in ("number", "rival"):
+            raise ValueError("`rival` goes only with a 'number' or a 'rival' claim.")
         if self.band == [None, None]:
             raise ValueError("a band needs at least one end.")
         return self
