@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, StringConstraints, model_validator
+from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
 from repro.config.schema import Count, Section, Target
 from repro.studies.claims import Claim, Unit
@@ -41,6 +41,16 @@ class MeasuredCell(Section):
     unit: Unit = "percent"
 
 
+def _parse_cell(cell: Any) -> Any:
+    """Check a cell's kind first, so that a mistake gets one message and not one for each kind."""
+    if not isinstance(cell, str | int | float | dict | MeasuredCell):
+        raise ValueError(f"should be text, a number or {{measure: NAME}}, not {cell!r}.")
+    return MeasuredCell.model_validate(cell) if isinstance(cell, dict) else cell
+
+
+Cell = Annotated[str | bool | int | float | MeasuredCell, BeforeValidator(_parse_cell)]
+
+
 class TableRow(Section):
     """A row of a table: another method's error as the paper quotes it, or one of our claims."""
 
@@ -48,7 +58,7 @@ class TableRow(Section):
     citation: str | None = None
     error: Fraction | None = None
     claim: str | None = None
-    columns: dict[str, str | bool | int | float | MeasuredCell] = {}  # further cells, by heading
+    columns: dict[str, Cell] = {}  # further cells, by heading
 
     @model_validator(mode="after")
     def _check_measured_cells(self) -> Self:
