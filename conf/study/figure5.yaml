@@ -22,7 +22,7 @@ claims:
 columns:
   - {label: Best validation error, measure: valid_error}
   - {label: At epoch, measure: best_epoch, unit: number}
-  - {label: The paper's, paper: {dropout: 0.1314, none: 0.1897}}
+  - {label: The paper's validation error, paper: {dropout: 0.1314, none: 0.1897}}
   - {label: Test error, measure: test_error}
   - {label: The authors' test error, paper: {dropout: 0.1405}}  # [code] from the recipe's notes
 budgets:

@@ -31,10 +31,10 @@ claims:  # [paper] from the digitised best runs
 columns:
   - {label: Units, measure: units}
   - {label: Parameters, measure: parameters, unit: number}
-  - {label: Best run, measure: valid_error, seeds: best}
+  - {label: Best run's validation error, measure: valid_error, seeds: best}
   - {label: At epoch, measure: best_epoch, seeds: best, unit: number}
-  - {label: The paper's, paper: {maxout: 0.1265, pooled: 0.1411, rectifier: 0.145, large: 0.1317}}
-  - {label: Mean of the schedules, measure: valid_error}
+  - {label: The paper's validation error, paper: {maxout: 0.1265, pooled: 0.1411, rectifier: 0.145, large: 0.1317}}
+  - {label: Mean validation error, measure: valid_error}
   - {label: Test error of the best run, measure: test_error, seeds: best}
 figures:
   figure6:

@@ -1,4 +1,4 @@
-title: "Table 1's rival: a rectifier MLP with dropout"
+title: A rectifier MLP with dropout, the rival in Table 1
 about: >-
   The paper quotes the rectifier's 1.05% from Srivastava (2013), and does not train it. Ours has a
   rectifier for each of the maxout net's filters, 1,200 in a layer, under Table 1's recipe and
@@ -36,7 +36,7 @@ columns:
   - {label: Parameters, measure: parameters, unit: number}
   - {label: Best validation error, measure: valid_error}
   - {label: Test error, measure: test_error}
-  - {label: The paper's test error, paper: {maxout: 0.0094, rectifier: 0.0105}}
+  - {label: Published test error, paper: {maxout: 0.0094, rectifier: 0.0105}}
 figures:
   table1_rectifier:
     caption: Left, the validation error in the first phase. Right, the test error after the second.

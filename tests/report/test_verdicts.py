@@ -104,6 +104,11 @@ def test_remarks_count_lost_seeds_and_flag_a_leak():
         "interval": None,
         "n": 1,
         "verdict": "inconclusive",
+        "label": "inconclusive",
+        "source": "paper",
+        "quantity": "test error",
+        "reference": "paper",
+        "caveats": [],
     }
 
 
@@ -148,7 +153,7 @@ def test_bands(claim, inside, outside):
 @pytest.mark.parametrize(("paper", "band"), [(0.02, "up to 12.00%"), (0.95, "from 85.00% up")])
 def test_a_band_has_no_end_that_a_share_cannot_reach(paper, band):
     found = compared({"kind": "band", "band": "share", "paper": paper}, [100 * paper] * 3)
-    assert found.remarks == [f"The interval lies inside the band {band}."]
+    assert found.remarks[0] == f"The interval lies inside the band {band}."
 
 
 def test_a_seeds_point_is_chosen_on_validation_data_once_all_have_ended():

@@ -6,19 +6,8 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
+from repro.report.latex import latex_table
 from repro.text import columns, printable
-
-_LATEX = {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",  # after a line break, LaTeX would read it as the start of an argument
-    "*": "{*}",
-    "\n": " ",
-} | {character: "\\" + character for character in "&%$#_{}"}
 
 
 @dataclass(frozen=True)
@@ -31,6 +20,7 @@ class Table:
     name: str = ""  # the stem of its files, and its label in LaTeX
     numeric: Collection[int] = ()  # the columns that hold numbers
     claims: Sequence[str | None] = ()  # the id of each row's claim, if it shows claims
+    short_notes: Sequence[str] | None = None  # in place of the notes, where space is scarce
 
     def csv(self) -> str:
         header, *rows = self.exact or (self.header, *self.rows)
@@ -46,16 +36,8 @@ class Table:
 
     def latex(self) -> str:
         """Format the table as LaTeX. The document needs the booktabs package."""
-        header, *rows = (" & ".join(map(_latex, row)) + r" \\" for row in (self.header, *self.rows))
-        caption = " ".join(map(_latex, [f"{self.title}.", *self.notes]))
-        lines = [r"\begin{table}", r"\centering\footnotesize", rf"\caption{{{caption}}}"]
-        lines += [
-            rf"\begin{{tabular}}{{{'l' * len(self.header)}}}",
-            r"\toprule",
-            header,
-            r"\midrule",
-        ]
-        return "\n".join([*lines, *rows, r"\bottomrule", r"\end{tabular}", r"\end{table}", ""])
+        notes = self.notes if self.short_notes is None else self.short_notes
+        return latex_table(self.title, self.name, self.header, self.rows, notes, self.numeric)
 
 
 def markdown_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
@@ -83,7 +65,3 @@ def _inert(cell: object) -> object:
 
 def _markdown(text: str) -> str:
     return re.sub(r"[\\`*|<>\[\]&$~]|(?<!\w)_|_(?!\w)", r"\\\g<0>", " ".join(text.split()))
-
-
-def _latex(text: str) -> str:
-    return "".join(_LATEX.get(character, character) for character in text)

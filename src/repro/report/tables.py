@@ -57,11 +57,15 @@ def study_table(findings: Findings) -> Table:
     }
     shown = _quoting(listed, judged, further) if study.table else claims_table(findings.judgements)
     exact = [CSV_KEYS, *map(_exact, listed, judged)]
+    unlisted = [j for j in findings.judgements if j.claim.id not in shown.claims]
+    short_notes = [f"{j.claim.text}: {j.verdict_text}." for j in unlisted]
+    short_notes += [note for note in findings.notes if note != study.about]
     return _table(
         shown,
         title=study.title,
         name=findings.plan.name,
         notes=[*map(_note, findings.judgements), *findings.notes, *legend(findings.judgements)],
+        short_notes=short_notes + legend(findings.judgements),
         exact=_with_columns(exact, list(further.items())),
     )
 
@@ -82,7 +86,7 @@ def claims_table(judgements: Sequence[Judgement], with_ids: bool = False) -> Tab
     ]
     header = [*names, *map(str.capitalize, owners), *OURS]
     numeric, claims = range(len(names), len(header) - 1), [j.claim.id for j in judgements]
-    return _table(Table("Claims", header, rows, numeric=numeric, claims=claims))
+    return _table(Table("Claims", header, rows, name="claims", numeric=numeric, claims=claims))
 
 
 def scoreboard(studies: list[Findings]) -> Table:
@@ -148,8 +152,8 @@ def _citation(row: TableRow) -> str:
 
 def _further_cell(given: Any, judged: Judgement | None, results: StudyResults) -> _Cell:
     """Fill a cell of a further column, with what the study gives or with a measure of our runs."""
-    if isinstance(given, MeasuredCell) and judged:
-        chosen = results.chosen(judged.claim.arm, judged.claim.at).values()
+    if isinstance(given, MeasuredCell):
+        chosen = results.chosen(judged.claim.arm, judged.claim.at).values() if judged else []
         return _measured([r.values.get(given.measure) for r in chosen], given.measure, given.unit)
     if isinstance(given, bool):  # YAML reads a bare yes or no as one
         given = "yes" if given else "no"

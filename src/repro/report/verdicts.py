@@ -23,7 +23,7 @@ from repro.report.trial_results import StudyResults, TrialResult
 from repro.runs.store import Run, Store
 from repro.studies.claims import Claim, Source
 from repro.studies.plan import Plan
-from repro.studies.spec import Study
+from repro.studies.spec import MeasuredCell, Study
 
 # The named bands: the paper's value plus or minus SHARE, the paper's value times or over RATIO,
 # and the ratios at which two values count as equal.
@@ -160,7 +160,7 @@ class Findings:
             notes.append(
                 f"{inexact} run(s) were probed by retraining, which was not bit-identical."
             )
-        return notes
+        return notes + _unmeasured_columns(self.results)
 
 
 def judge(claim: Claim, results: StudyResults) -> Judgement:
@@ -320,4 +320,17 @@ def _unmeasured(claim: Claim, results: StudyResults) -> list[str]:
         for reference in filter(None, (claim, claim.other))
         for result in list(results.chosen(reference.arm, reference.at).values())[:1]
         if result.status == "completed" and reference.measure not in result.values
+    ]
+
+
+def _unmeasured_columns(results: StudyResults) -> list[str]:
+    """Explain any table column whose measure no finished run has."""
+    study = results.plan.study
+    cells = [cell for row in study.table for cell in row.columns.values()]
+    columns = [*study.columns, *(cell for cell in cells if isinstance(cell, MeasuredCell))]
+    known = {key for r in results.all if r.status == "completed" for key in r.values}
+    return [
+        f"No run has a value for the column of '{measure}'. {suggest(measure, known)}".strip()
+        for measure in dict.fromkeys(column.measure for column in columns)
+        if known and measure and measure not in known
     ]

@@ -52,7 +52,9 @@ def log_study(findings: Findings, store: Store, settings: Wandb) -> bool:
             if pictures := [path for path in paths if path.exists()]:
                 padded = zip(pictures, _at_one_size(pictures), strict=True)
                 run.log({FIGURES: [wandb.Image(image, caption=p.stem) for p, image in padded]})
-            run.summary.update({f"verdict/{j.claim.id}": j.verdict for j in findings.judgements})
+            for judged in findings.judgements:
+                values = {"verdict": judged.verdict, "label": judged.label, "source": judged.source}
+                run.summary.update({f"{key}/{judged.claim.id}": v for key, v in values.items()})
         finally:
             wandb_logger.finish(run)
         return online
