@@ -132,6 +132,8 @@ def test_a_rivals_number_is_not_under_paper():
         rows = [dict(zip(table.header, row, strict=True)) for row in table.rows]
         assert [(r["Paper"], r["Rival"]) for r in rows] == [("0.94%", ""), ("", "1.05%")]
         assert table.text().count(INTERVALS) == 1
+    quoting = study_table(findings_of(with_keys(table=[{"method": "Mine", "claim": "r"}]), a=LOW))
+    assert quoting.rows[0][:4] == ["Mine", "this study", "", "1.10%"]
 
 
 def test_a_papers_table_has_further_columns():

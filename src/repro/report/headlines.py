@@ -58,7 +58,9 @@ def _headline(table: str, dataset: str, judged: Judgement, findings: Findings) -
 
 def counts_by_source(studies: Iterable[Findings]) -> dict[str, dict[str, int]]:
     """Count the claims of each source by label, in the order of SOURCES and MEANINGS."""
-    counts = Counter((j.source, j.label) for findings in studies for j in findings.judgements)
+    counts: Counter[tuple[str, str]] = Counter(
+        (j.source, j.label) for findings in studies for j in findings.judgements
+    )
     by_source = {
         source: {label: counts[source, label] for label in MEANINGS if counts[source, label]}
         for source in SOURCES

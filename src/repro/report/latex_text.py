@@ -104,7 +104,7 @@ def _command(character: str) -> str | None:
         return _COMMANDS[character]
     if character.isascii():
         return character if character.isprintable() else None
-    base, *marks = unicodedata.normalize("NFD", character)
+    base, *marks = list(unicodedata.normalize("NFD", character))
     if base.isascii() and base.isalpha() and len(marks) == 1 and marks[0] in _ACCENTS:
         return f"\\{_ACCENTS[marks[0]]}{{{base}}}"
     script = _SCRIPTS.get(unicodedata.decomposition(character).partition(" ")[0])

@@ -118,11 +118,20 @@ def _quoting(
             _citation(row),
             *(texts[n] for texts in columns.values()),
             *[quantities[n]] * is_mixed,
-            *([j.texts[0], *_our_cells(j)] if j else [percent(row.error), *[""] * len(OURS)]),
+            _published(row, j),
+            *(_our_cells(j) if j else [""] * len(OURS)),
         ]
         for n, (row, j) in enumerate(zip(listed, judged, strict=True))
     ]
-    return Table("", header, rows, numeric=numeric, claims=[j and j.claim.id for j in judged])
+    claims = [j.claim.id if j else None for j in judged]
+    return Table("", header, rows, numeric=numeric, claims=claims)
+
+
+def _published(row: TableRow, judged: Judgement | None) -> str:
+    """Return the number published for a row's own method, and never that of its rival."""
+    if judged is None or judged.claim.kind == "rival":
+        return percent(row.error)
+    return judged.texts[0]
 
 
 def _our_cells(judged: Judgement) -> list[str]:

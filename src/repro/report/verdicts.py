@@ -9,6 +9,7 @@ from typing import Any
 from repro.config.schema import is_number
 from repro.errors import suggest
 from repro.report.labels import label_of
+from repro.report.notes import study_notes
 from repro.report.paired import PairedDifference, paired_differences
 from repro.report.statistics import (
     UNLIMITED,
@@ -23,7 +24,7 @@ from repro.report.trial_results import StudyResults, TrialResult
 from repro.runs.store import Run, Store
 from repro.studies.claims import Claim, Source
 from repro.studies.plan import Plan
-from repro.studies.spec import MeasuredCell, Study
+from repro.studies.spec import Study
 
 # The named bands: the paper's value plus or minus SHARE, the paper's value times or over RATIO,
 # and the ratios at which two values count as equal.
@@ -142,25 +143,7 @@ class Findings:
 
     @property
     def notes(self) -> list[str]:
-        notes = [note for note in (self.plan.study.about, *self.plan.notes) if note]
-        if self.plan.changes:
-            notes.append(f"Not the study's own recipe: {', '.join(self.plan.changes)}.")
-        runs = {r.run.id: r.run for r in self.results.all if r.run and r.run.result}
-        if precisions := Counter(run.config["trainer"]["precision"] for run in runs.values()):
-            counts = ", ".join(f"{count} in {name}" for name, count in sorted(precisions.items()))
-            notes.append(f"Runs: {counts}.")
-        for name, arm in self.plan.study.arms.items():
-            of_arm = [r.run for r in self.results.all if r.run and r.trial.arm == name]
-            if count := sum(run.blew_up for run in of_arm):
-                notes.append(
-                    f"{arm.label}: the loss blew up, but stayed finite, in {count} of "
-                    f"{len(of_arm)} run(s)."
-                )
-        if inexact := sum(result.inexact_replay for result in self.results.all):
-            notes.append(
-                f"{inexact} run(s) were probed by retraining, which was not bit-identical."
-            )
-        return notes + _unmeasured_columns(self.results)
+        return study_notes(self.results)
 
 
 def judge(claim: Claim, results: StudyResults) -> Judgement:
@@ -320,17 +303,4 @@ def _unmeasured(claim: Claim, results: StudyResults) -> list[str]:
         for reference in filter(None, (claim, claim.other))
         for result in list(results.chosen(reference.arm, reference.at).values())[:1]
         if result.status == "completed" and reference.measure not in result.values
-    ]
-
-
-def _unmeasured_columns(results: StudyResults) -> list[str]:
-    """Explain any table column whose measure no finished run has."""
-    study = results.plan.study
-    cells = [cell for row in study.table for cell in row.columns.values()]
-    columns = [*study.columns, *(cell for cell in cells if isinstance(cell, MeasuredCell))]
-    known = {key for r in results.all if r.status == "completed" for key in r.values}
-    return [
-        f"No run has a value for the column of '{measure}'. {suggest(measure, known)}".strip()
-        for measure in dict.fromkeys(column.measure for column in columns)
-        if known and measure and measure not in known
     ]
