@@ -12,6 +12,10 @@ class DataMissing(UserError):
     """A data set is not on disk and cannot be downloaded."""
 
 
+class RunFailed(RuntimeError):
+    """A run that was started from Python ended with an error. Its train.log has the traceback."""
+
+
 def suggest(word: str, known: Iterable[str]) -> str:
     """Write a sentence that suggests the closest of `known`, or else lists them all."""
     options = sorted(known)

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 
 from repro.console import log_to_console
 from repro.errors import UserError, describe
+from repro.launch import limit_openmp_spinning
 from repro.text import printable_lines
 
 COMMANDS = {
@@ -18,6 +19,7 @@ COMMANDS = {
     "study": "train the runs that a study lacks, then judge its claims",
     "search": "find good settings by coarse-to-fine random search",
     "report": "write the report: its page, tables, figures and claims.json",
+    "list": "show the studies, experiments and options, or print one's file",
     "runs": "list, filter and compare runs",
     "data": "fetch or check a data set",
     "predict": "classify pictures, or folders of them, with a trained run",
@@ -42,9 +44,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     name = parser.parse_args(arguments[:1] or ["--help"]).command
 
     if name != "bench":
-        # By default an idle OpenMP thread spins for so long that a second busy program stalls
-        # training. The variable is read when torch is imported.
-        os.environ.setdefault("GOMP_SPINCOUNT", "3000")
+        limit_openmp_spinning()
     if argv is None:  # this process is the command
         # As Python exits it collects garbage several times, visiting each of torch's many objects.
         atexit.register(gc.freeze)

@@ -9,10 +9,8 @@ if TYPE_CHECKING:
 
 
 def print_summary(summary: "Summary") -> None:
-    print(", ".join(f"{count} {status}" for status, count in summary.counts.items()) + ".")
-    for failure in summary.failures:
-        where = f" See {failure.log}" if failure.log else ""
-        print(printable(f"Failed: {failure.label}: {failure.message}{where}"))
+    for line in summary.lines():
+        print(printable(line))
     if not summary.finished:
         print(f"{same_command(summary.forced)} goes on from here, and retries what failed.")
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import yaml
 from hydra import compose, initialize_config_dir
@@ -25,7 +25,7 @@ from repro.compose.hydra_section import (
     unused_warnings,
 )
 from repro.compose.overrides import is_for_hydra, key_of, parse, quoted
-from repro.compose.paths import CONF
+from repro.compose.paths import CONF, in_natural_order
 from repro.compose.user_folder import UserFolder, make_importable
 from repro.config.run import RunConfig
 from repro.config.schema import check_file_name
@@ -63,9 +63,7 @@ class Composer:
     def options(self, group: str) -> list[str]:
         """List a group's options in natural order, so that table2 comes before table10."""
         names = {path.stem for folder in self.folders for path in (folder / group).glob("*.yaml")}
-        return sorted(
-            names, key=lambda name: [int(s) if s.isdigit() else s for s in re.split(r"(\d+)", name)]
-        )
+        return in_natural_order(names)
 
     def config(self, overrides: Sequence[str], import_targets: bool = True) -> RunConfig:
         """Compose and validate the config of one run, and warn of settings that have no effect.
@@ -106,6 +104,20 @@ class Composer:
                         apply_overrides([parse(self._canonical(o)) for o in values], config)
                     self._sections[key] = HydraSection.read(config, default)
         return replace(self._sections[key], params=self._sections[key].params + typed)
+
+    def launch_mode(self, overrides: Sequence[str]) -> Literal["single", "launcher", "sweep"]:
+        """Say what `repro train` does without -m: one run here, one by a launcher, or a sweep.
+
+        Choosing a launcher implies -m. Hydra itself would ignore the launcher.
+        """
+        if any(map(is_for_hydra, overrides)):
+            return "sweep"
+        section = self.hydra_section([o for o in overrides if not parse(o).is_sweep_override()])
+        if section.mode == "MULTIRUN":
+            return "sweep"
+        if section.params:
+            self.warn(["hydra.sweeper.params is not used for a single run. Add -m to sweep."])
+        return "launcher" if self.launcher_overrides(overrides, [section]) else "single"
 
     def launcher_overrides(
         self, overrides: Sequence[str], sections: Sequence[HydraSection]

@@ -10,6 +10,8 @@ from repro.compose.overrides import expand, key_of, parse, quoted
 from repro.errors import UserError
 from repro.studies.search import Interval
 
+_LITERALS = ("true", "false", "null", "inf", "nan")
+
 
 def parse_range(override: str) -> Interval | list[Any]:
     """Parse an override whose value is an interval or a list of choices."""
@@ -31,5 +33,10 @@ def parse_range(override: str) -> Interval | list[Any]:
 def format_override(value: Any) -> str:
     """Write a value so that Hydra's grammar reads it back unchanged."""
     if isinstance(value, str):
-        return value if value.isidentifier() and value.isascii() else quoted(value)
-    return json.dumps(value, separators=(",", ":"))
+        is_word = value.isidentifier() and value.isascii() and value.lower() not in _LITERALS
+        return value if is_word else quoted(value)
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{key}:{format_override(v)}" for key, v in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ",".join(map(format_override, value)) + "]"
+    return json.dumps(value)

@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
+from repro.config.schema import flatten
 from repro.report.compare import Group, differing_keys, group_over_seeds
 from repro.runs.query import fields
 from repro.runs.store import Run
 
 ERROR_KEYS = ("valid_error", "test_error")
+_BOOKKEEPING = ("format", "provenance.starts", "provenance.code")
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,13 @@ def run_listing(runs: list[Run], extra_key: str | None = None) -> Listing:
     keys = ["id", "name", "status", *differing_keys(runs), *ERROR_KEYS, extra_key or "id"]
     header = list(dict.fromkeys(keys))
     return Listing(header, [list(map(fields(run).get, header)) for run in runs])
+
+
+def full_record(run: Run) -> dict[str, Any]:
+    """Return every setting and every result of a run by its dotted key, and the run's `path`."""
+    record = fields(run) | {"path": str(run.folder.path.absolute())}
+    result = flatten(run.result).items()
+    return record | {k: v for k, v in result if k not in record and not k.startswith(_BOOKKEEPING)}
 
 
 def difference_listing(runs: list[Run]) -> Listing:

@@ -7,6 +7,7 @@ from repro.config.run import RunConfig
 from repro.runs.folder import RunFolder
 from repro.runs.measurement import Measurement
 from repro.signals import Interrupted, time_limit
+from repro.text import result_text
 from repro.training.diagnostics.probing import probe_ids
 from repro.training.lifecycle import folder_of, keep_earlier_precision, train
 from repro.training.preparation import resolve_config
@@ -26,11 +27,22 @@ class RunResult:
     probes: list[ProbeResult] = field(default_factory=list)
     signal: int | None = None  # the signal that stopped the run, if one did
 
+    def lines(self) -> list[str]:
+        """Sum up a finished run: its probes, any advice, its errors and its folder."""
+        lines = []
+        for probe in self.probes:
+            numbers = [f"{key} {value:.5g}" for key, value in probe.measurement.numbers.items()]
+            values = ", ".join(numbers) or "series only"
+            lines.append(f"Probe {probe.name}: {values}; see probes/{probe.id}.json")
+        ending = f"Run {result_text(self.result)} Its folder is {self.folder.path}"
+        return [*lines, *self.result.get("advice", []), ending]
 
-def run_single(config: RunConfig, started: float | None = None) -> RunResult:
+
+def run_single(config: RunConfig, started: float | None = None, wait: bool = False) -> RunResult:
     """Train a run, resume it, or find it finished.
 
-    `trainer.max_time` counts from `started`, a `time.monotonic()`, or else from now.
+    `trainer.max_time` counts from `started`, a `time.monotonic()`, or else from now. If another
+    process is training the run, this waits for it when `wait` is set, and otherwise raises Busy.
     """
     with time_limit(config.trainer.max_seconds, since=started):
         automatic, config = config.trainer.precision == "auto", resolve_config(config)
@@ -38,7 +50,7 @@ def run_single(config: RunConfig, started: float | None = None) -> RunResult:
             config = keep_earlier_precision(config)
         folder = folder_of(config)
         try:
-            result = train(config)
+            result = train(config, wait)
         except Interrupted as stop:
             return RunResult(folder, signal=stop.signal)
     if result["status"] == "failed":

@@ -44,6 +44,15 @@ class Summary:
     def finished(self) -> bool:
         return self.counts.keys() <= set(FINISHED) and not self.signal
 
+    def lines(self) -> list[str]:
+        """Count the runs by status in one line, and add a line for each failure."""
+        counts = ", ".join(f"{count} {status}" for status, count in self.counts.items())
+        failures = [
+            f"Failed: {f.label}: {f.message}{f' See {f.log}' if f.log else ''}"
+            for f in self.failures
+        ]
+        return [f"{counts}.", *failures]
+
 
 class Sweeper:
     """Makes and runs the jobs of one command."""

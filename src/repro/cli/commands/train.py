@@ -16,10 +16,9 @@ import yaml
 from repro.cli.arguments import add_config_arguments, take_store
 from repro.cli.summary import exit_status, print_summary, same_command
 from repro.compose.composer import Composer
-from repro.compose.overrides import is_for_hydra, parse
 from repro.config.run import RunConfig
 from repro.signals import TIME_LIMIT
-from repro.text import printable, printable_lines, result_text
+from repro.text import printable, printable_lines
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -51,16 +50,9 @@ def run(args: argparse.Namespace) -> int:
         is_utf8 = codecs.lookup(sys.stdout.encoding or "utf-8").name == "utf-8"
         print(yaml.safe_dump(values, sort_keys=False, allow_unicode=is_utf8), end="")
         return 0
-    # Choosing a launcher implies -m. Hydra itself would ignore the launcher.
-    if args.multirun or any(map(is_for_hydra, overrides)):
-        return _sweep(composer, overrides)
-    section = composer.hydra_section([o for o in overrides if not parse(o).is_sweep_override()])
-    if section.mode == "MULTIRUN":
-        return _sweep(composer, overrides)
-    if section.params:
-        composer.warn(["hydra.sweeper.params is not used for a single run. Add -m to sweep."])
-    if composer.launcher_overrides(overrides, [section]):
-        return _sweep(composer, overrides, use_params=False)
+    mode = "sweep" if args.multirun else composer.launch_mode(overrides)
+    if mode != "single":
+        return _sweep(composer, overrides, use_params=mode == "sweep")
     return _single(composer.config(overrides))
 
 
@@ -79,13 +71,8 @@ def _single(config: RunConfig) -> int:
         message = f"Error: {result['message']}\nThe run failed. See {folder.log}"
         print(printable_lines(message), file=sys.stderr)
         return 1
-    for probe in ended.probes:
-        numbers = [f"{key} {value:.5g}" for key, value in probe.measurement.numbers.items()]
-        values = ", ".join(numbers) or "series only"
-        print(printable(f"Probe {probe.name}: {values}; see probes/{probe.id}.json"))
-    for advice in result.get("advice", []):
-        print(printable(advice))
-    print(printable(f"Run {result_text(result)} Its folder is {folder.path}"))
+    for line in ended.lines():
+        print(printable(line))
     return 0
 
 

@@ -1,0 +1,65 @@
+"""`repro.train` and `repro.study`."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from repro.api.arguments import Overrides, PathLike, as_path, check_overrides
+from repro.api.process import call
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_CLAIM_COLUMNS = ["id", "study", "paper", "mean", "interval", "n", "verdict", "label", "source"]
+
+
+@dataclass
+class FinishedRun:
+    """A run that has completed or diverged. It can stand wherever a run's folder is asked for."""
+
+    id: str
+    path: Path
+    result: dict[str, Any]  # the content of result.json
+    _rows: list[dict[str, Any]] = field(compare=False)
+
+    @cached_property
+    def history(self) -> "pd.DataFrame":
+        """The metrics, with a row for each epoch of each phase."""
+        import pandas as pd
+
+        return pd.DataFrame(self._rows, columns=None if self._rows else ["phase", "epoch"])
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+    def __repr__(self) -> str:
+        shown = (f"{key}={self.result[key]!r}" for key in ("status", "valid_error", "test_error"))
+        return f"FinishedRun(id={self.id!r}, {', '.join(shown)})"
+
+
+def train(
+    *overrides: Overrides, config_dir: PathLike | None = None, quiet: bool = False
+) -> FinishedRun:
+    """Train a run, resume it, or find it finished, as `repro train` does.
+
+    Each override is "KEY=VALUE", or a dict of keys and values. With `quiet` no progress is printed.
+
+    Raises UserError for bad input, RuntimeError if the run fails, and TimeoutError if it reaches
+    `trainer.max_time`. KeyboardInterrupt saves the run first. The same call then resumes it.
+    """
+    arguments = check_overrides(overrides), as_path(config_dir)
+    return FinishedRun(*call("train", *arguments, quiet=quiet))
+
+
+def study(
+    name: str, *overrides: Overrides, config_dir: PathLike | None = None, quiet: bool = False
+) -> "pd.DataFrame":
+    """Train the runs that a study lacks, write the report, and return a row for each claim.
+
+    The columns are those of claims.json. The arguments and the exceptions are as for `train`.
+    """
+    import pandas as pd
+
+    claims = call("study", str(name), check_overrides(overrides), as_path(config_dir), quiet=quiet)
+    return pd.DataFrame(claims, columns=None if claims else _CLAIM_COLUMNS)
