@@ -21,6 +21,7 @@ from repro.runs.folder import RunFolder
 
 log = logging.getLogger(__name__)
 
+BATCH = 250  # as when a run is scored, so that its test error comes out the same
 _MNIST = "mnist", "mnist_sample"  # as a config's `origin.data` names them
 
 
@@ -48,7 +49,7 @@ class Predictor:
     """
 
     def __init__(self, folder: RunFolder, prepare: str = "auto") -> None:
-        self.classifier = Classifier.load(folder)
+        self.folder, self.classifier = folder, Classifier.load(folder)
         config, shape = folder.config(), self.classifier.input_shape
         on_mnist = config["origin"].get("data") in _MNIST
         self._as_digit = prepare == "digit" or (prepare == "auto" and on_mnist)
@@ -69,18 +70,27 @@ class Predictor:
 
     def __call__(self, path: Path, invert: bool = False) -> Prediction:
         """Classify a picture. `invert` swaps dark and light. Raises UserError if unreadable."""
-        if self._as_digit:
-            pixels, warning = self._prepare_digit(path, invert)
-        else:
-            pixels = self._resize(path)
-            pixels = 255 - pixels if invert else pixels
-            warning = self._compare(pixels, invert)
-        with torch.no_grad():
-            probabilities = self.classifier(torch.tensor(pixels)[None])[0].softmax(0)
+        pixels, warning = self.prepare(path, invert)
+        probabilities = self.logits(pixels[None])[0].softmax(0)
         if not probabilities.isfinite().all():
             raise UserError(f"{path}: the network's output for it is not finite.")
         ranked = zip(self.classifier.classes, probabilities.tolist(), strict=True)
         return Prediction(sorted(ranked, key=lambda pair: -pair[1]), pixels, warning)
+
+    def prepare(self, path: Path, invert: bool = False) -> tuple[np.ndarray, str]:
+        """Turn a picture into the network's input. Also returns a warning, which may be empty."""
+        if self._as_digit:
+            return self._prepare_digit(path, invert)
+        pixels = self._resize(path)
+        pixels = 255 - pixels if invert else pixels
+        return pixels, self._compare(pixels, invert)
+
+    @torch.no_grad()
+    def logits(self, x: np.ndarray, device: torch.device | str = "cpu") -> torch.Tensor:
+        """Apply the network on `device` to any number of inputs. The logits are on the CPU."""
+        classifier = self.classifier.to(device)
+        batches = (torch.tensor(x[start : start + BATCH]) for start in range(0, len(x), BATCH))
+        return torch.cat([classifier(batch.to(device)).cpu() for batch in batches])
 
     def _prepare_digit(self, path: Path, invert: bool) -> tuple[np.ndarray, str]:
         height, width = _upright_size(path)

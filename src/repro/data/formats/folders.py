@@ -28,7 +28,7 @@ def class_folders(root: Path, size: int | None = None, test_share: float = 0.2) 
     listing = list_pictures(root)
     files = listing.train + listing.test
     if not files:
-        raise _refusal(listing.faults)
+        raise refusal(listing.faults)
     classes = sorted({file.label for file in listing.train}, key=_natural)
     if not listing.faults:
         check_class_count(len(classes), root)
@@ -92,7 +92,7 @@ def _decode(
         rest = counted(len(wrong_size) - SIZES_SHOWN, "more picture")
         wrong_size[SIZES_SHOWN:] = [f"The same goes for {rest}."]
     if faults or wrong_size:
-        raise _refusal(faults + wrong_size)
+        raise refusal(faults + wrong_size)
     if not pictures:
         raise UserError(
             f"{root}: none of its files could be read, such as {files[0].path}. If they are large "
@@ -140,7 +140,7 @@ def _warn(files: list[PictureFile], arrays: Arrays) -> None:
             notes.warning("In %s (%s): %s", counted(len(paths), "picture"), some(paths, 3), text)
 
 
-def _refusal(faults: list[str]) -> UserError:
+def refusal(faults: list[str]) -> UserError:
     lines = [printable(fault) for fault in faults]
     return UserError("\n  ".join(["The data cannot be read:", *lines]) if lines[1:] else lines[0])
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.lib import format as npy
 
 from repro.data.formats import npz_pixels as pixels
-from repro.data.formats.npz_keys import match_keys
+from repro.data.formats.npz_keys import Keys, match_keys
 from repro.data.images import Images, check_class_count, check_size
 from repro.data.notes import notes, some
 from repro.data.split import carve_test_set, merge_validation
@@ -21,11 +21,7 @@ UNPACK = "Unpack it, and point dataset.path at the folder."
 
 
 def npz(path: Path, size: int | None, test_share: float) -> Images:
-    with _readable(path), zipfile.ZipFile(path) as archive:
-        members = [member for member in archive.namelist() if "/" not in member]
-    names = {member.removesuffix(".npy"): member for member in members}
-    if not (keys := match_keys(list(names), path)) and not any(".npy" in m for m in members):
-        raise UserError(f"{path}: is an archive of files, not of arrays. {UNPACK}")
+    names, keys = _contents(path)
     if unused := sorted(names.keys() - {key for pair in keys.values() for key in pair.values()}):
         notes.warning(
             "%s: skipped %s, as not the images or labels of a split. The usual names are x_train, "
@@ -56,11 +52,35 @@ def npz(path: Path, size: int | None, test_share: float) -> Images:
     return Images(arrays[0], arrays[1], arrays[2], arrays[3], classes, str(path))
 
 
-class _Reader:
-    """Reads one split at a time. The training set comes first, and decides how all are read."""
+def npz_test_set(path: Path, size: int | None) -> tuple[np.ndarray, np.ndarray, bool]:
+    """Read the test set alone, or else the validation set, or else the only set.
 
-    def __init__(self, path: Path, members: dict[str, str], size: int | None) -> None:
-        self.path, self.members, self.size = path, members, size
+    Returns the images, the name of each one's class, and whether they are all that the file has.
+    """
+    names, keys = _contents(path)
+    part = next((part for part in ("test", "valid") if part in keys), "train")
+    reader = _Reader(path, names, size, for_training=False)
+    x, y = reader.read(part, keys.get(part, {}))
+    return x, reader.values.astype(str)[y], part == "train"
+
+
+def _contents(path: Path) -> tuple[dict[str, str], Keys]:
+    """Return the archive's member for each array's name, and the arrays of each split."""
+    with _readable(path), zipfile.ZipFile(path) as archive:
+        members = [member for member in archive.namelist() if "/" not in member]
+    names = {member.removesuffix(".npy"): member for member in members}
+    if not (keys := match_keys(list(names), path)) and not any(".npy" in m for m in members):
+        raise UserError(f"{path}: is an archive of files, not of arrays. {UNPACK}")
+    return names, keys
+
+
+class _Reader:
+    """Reads one split at a time. The first, which is the training set, decides how all are read."""
+
+    def __init__(
+        self, path: Path, members: dict[str, str], size: int | None, for_training: bool = True
+    ) -> None:
+        self.path, self.members, self.size, self.for_training = path, members, size, for_training
         self.values = np.empty(0)  # the labels that occur in training, in order
         self.shape: tuple[int, ...] = ()
         self.high = 0.0  # the largest training pixel
@@ -74,8 +94,9 @@ class _Reader:
                 f"{self.path}: lacks {' and '.join(lacking)}. Save it with "
                 "numpy.savez(file, x_train=..., y_train=..., x_test=..., y_test=...)."
             )
-        y = self._indices(arrays.pop("y"), f"{self.path}: {keys['y']}", part == "train")
-        x = self._images(arrays.pop("x"), f"{self.path}: {keys['x']}", part == "train")
+        first = not self.shape
+        y = self._indices(arrays.pop("y"), f"{self.path}: {keys['y']}", first)
+        x = self._images(arrays.pop("x"), f"{self.path}: {keys['x']}", first)
         if len(x) != len(y):
             raise UserError(
                 f"{self.path}: {keys['x']} has {len(x)} images, "
@@ -87,7 +108,8 @@ class _Reader:
         y = _labels(labels, where)
         if training:
             self.values = np.unique(y)
-            check_class_count(len(self.values), self.path)
+            if self.for_training:
+                check_class_count(len(self.values), self.path)
         elif unknown := sorted(set(y.tolist()) - set(self.values.tolist())):
             raise UserError(
                 f"{where} has the label{'s' * (len(unknown) > 1)} "
