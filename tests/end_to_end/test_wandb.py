@@ -239,7 +239,14 @@ def test_each_trial_of_a_wandb_sweep_gets_its_metric(repro, tiny, monkeypatch, s
     assert (service.upserts[0]["name"], service.upserts[0]["project"]) == ("trial1", "tuning")
 
 
-@pytest.mark.parametrize(("typed", "project"), [([], "thesis"), (["wandb.project=own"], "own")])
+@pytest.mark.parametrize(
+    ("typed", "project"),
+    [
+        ([], "thesis"),
+        (["wandb.project=own"], "own"),
+        (["wandb.project=maxout-repro"], "maxout-repro"),
+    ],
+)
 def test_the_projects_variable_replaces_only_the_default(repro, tiny, monkeypatch, typed, project):
     monkeypatch.setenv("WANDB_PROJECT", "thesis")
     repro("train", *tiny, *typed)

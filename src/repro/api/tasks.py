@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 from repro.api.arguments import Overrides
 from repro.compose.composer import Composer
-from repro.compose.overrides import parse
+from repro.compose.overrides import is_swept
 from repro.compose.ranges import format_override
 from repro.errors import RunFailed, UserError
 from repro.signals import TIME_LIMIT
@@ -37,11 +37,9 @@ def run(task: str, arguments: tuple[Any, ...]) -> Any:
             loader._load.cache_clear()  # the files may change before the next task
 
 
-def _train(given: Sequence[Overrides], config_dir: Path | None) -> tuple[Any, ...]:
+def _train(given: Sequence[Overrides], config_dir: Path | None, estimate: bool) -> tuple[Any, ...]:
     started, composer, overrides = time.monotonic(), Composer(config_dir), _as_text(given)
-    if any(parse(o).is_sweep_override() for o in overrides) or (
-        composer.launch_mode(overrides) != "single"
-    ):
+    if any(map(is_swept, overrides)) or composer.launch_mode(overrides) != "single":
         raise UserError(
             "repro.train trains one run on this machine, but these settings ask for several values "
             "or for a launcher. Call it in a loop, or use repro.study or `repro train -m`."
@@ -49,7 +47,7 @@ def _train(given: Sequence[Overrides], config_dir: Path | None) -> tuple[Any, ..
     config = composer.config(overrides)
     from repro.launch.single import run_single  # imports torch, which a typo need not wait for
 
-    ended = run_single(config, started, wait=True)
+    ended = run_single(config, started, wait=True, estimate=estimate)
     folder = ended.folder
     if ended.signal:
         _stopped(ended.signal, config.force, f"it: {folder.path}")

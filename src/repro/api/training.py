@@ -48,7 +48,7 @@ def train(
     Raises UserError for bad input, RuntimeError if the run fails, and TimeoutError if it reaches
     `trainer.max_time`. KeyboardInterrupt saves the run first. The same call then resumes it.
     """
-    arguments = check_overrides(overrides), as_path(config_dir)
+    arguments = check_overrides(overrides), as_path(config_dir), not quiet
     return FinishedRun(*call("train", *arguments, quiet=quiet))
 
 

@@ -22,6 +22,7 @@ COMMANDS = {
     "list": "show the studies, experiments and options, or print one's file",
     "runs": "list, filter and compare runs",
     "data": "fetch or check a data set",
+    "eval": "score runs on their test set or on other data, singly or as an ensemble",
     "predict": "classify pictures, or folders of them, with a trained run",
     "export": "write a trained run as a torch.export program",
     "doctor": "check this machine: versions, devices, kernels, data, and a short training",

@@ -105,6 +105,13 @@ class Composer:
                     self._sections[key] = HydraSection.read(config, default)
         return replace(self._sections[key], params=self._sections[key].params + typed)
 
+    def hydra_config(self, overrides: Sequence[str]) -> Any:
+        """Return the whole `hydra` section, with its interpolations as they are written."""
+        kept = [self._canonical(o) for o in overrides if not is_for_sweep(o)]
+        with self._explaining(overrides):
+            config = self.compose(self.name, kept)
+        return OmegaConf.to_container(config.hydra, enum_to_str=True)
+
     def launch_mode(self, overrides: Sequence[str]) -> Literal["single", "launcher", "sweep"]:
         """Say what `repro train` does without -m: one run here, one by a launcher, or a sweep.
 

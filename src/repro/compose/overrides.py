@@ -68,6 +68,11 @@ def parse(override: str, sweeping: bool = False) -> Override:
         ) from error
 
 
+def is_swept(override: str) -> bool:
+    """Whether an override gives several values of one of a run's settings."""
+    return not is_for_hydra(override) and parse(override).is_sweep_override()
+
+
 def is_for_hydra(override: str) -> bool:
     return key_of(override).startswith(("hydra.", "hydra/"))
 

@@ -10,6 +10,7 @@ from pathlib import Path
 import yaml
 
 from repro.compose.paths import CONF
+from repro.config.schema import normalise
 from repro.config.yaml_limits import BeyondLimit, check_limits
 from repro.errors import UserError
 from repro.files import cache_dir, write_file
@@ -140,7 +141,8 @@ def _read(path: Path, name: str) -> str:
     if values is None and name.startswith("experiment/"):
         raise UserError(f"{path}: is empty. Give it the keys that it changes.")
     shipped = CONF / f"{name}.yaml"
-    if shipped.exists() and shipped.read_text(encoding="utf-8") != text:
+    # A copy is harmless, even if it is from a release with other comments or fewer null keys.
+    if shipped.exists() and normalise(yaml.safe_load(shipped.read_bytes())) != normalise(values):
         raise UserError(f"{path}: a shipped option has this name, and would win. Rename it.")
     return text
 

@@ -1,4 +1,4 @@
-"""Estimates how long a study will take on this machine, before it starts."""
+"""Estimates how long a run or a study will take on this machine, before it starts."""
 
 import logging
 import math
@@ -8,7 +8,7 @@ from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 
-from repro.bench.timing import measure_speed
+from repro.bench.timing import TimedLoop, measure_speed
 from repro.config.run import RunConfig
 from repro.console import log_in_child
 from repro.data.images import Images
@@ -16,7 +16,7 @@ from repro.data.load import load
 from repro.errors import DataMissing
 from repro.launch.job import Job
 from repro.probes import Watcher
-from repro.runs.folder import Unreadable
+from repro.runs.folder import FINISHED, RunFolder, Unreadable
 from repro.runs.identity import digest
 from repro.text import duration
 from repro.training.build import build_probe
@@ -28,6 +28,7 @@ log = logging.getLogger(__name__)
 
 SHORT_RUN = 20_000  # training images; a shorter run would end before the estimate did
 DEFAULT_EPOCHS = 300  # for an arm that does not say how many it expects
+QUICK_SECONDS = 0.2  # for which a single run is timed
 
 
 def announce_cost(jobs: list[Job], on_cluster: bool) -> None:
@@ -62,6 +63,59 @@ def announce_cost(jobs: list[Job], on_cluster: bool) -> None:
     )
 
 
+def announce_duration(config: RunConfig, folder: RunFolder) -> None:
+    """Log how long one run may take, from a fraction of a second of timed updates.
+
+    The user's own code is not timed, because it may keep state that would then change the run.
+    """
+    if config.origin.sources:
+        return
+    try:
+        done = 0 if config.force else len(folder.rows())
+        if not config.force and folder.result().get("status") in FINISHED:
+            return
+    except Unreadable:  # training deals with it
+        return
+    images = _images(config)
+    examples, (fewest, most) = _epoch_size(config, images), _epoch_range(config)
+    if examples * min(most - done, DEFAULT_EPOCHS) < SHORT_RUN:
+        return
+    try:
+        seconds = examples / _quick_speed(config, images.shape, len(images.classes))
+    except Exception:  # training will fail in the same way, and record why
+        log.debug("The run could not be timed", exc_info=True)
+        return
+    shortest, longest = (seconds * max(epochs - done, 1) for epochs in (fewest, most))
+    if most == math.inf:
+        typical = max(DEFAULT_EPOCHS, 2 * fewest, 2 * done)
+        span = (
+            f"{duration(shortest)} or more, and {duration(seconds * (typical - done))} if it "
+            f"needs {typical} epochs. Early stopping decides, unless you set trainer.max_epochs"
+        )
+    elif duration(shortest) == duration(longest):
+        span = duration(longest)
+    else:
+        span = f"{duration(shortest)} to {duration(longest)}"
+    log.info("On this machine, training takes roughly %s. Ctrl-C saves the progress.", span)
+
+
+def _quick_speed(config: RunConfig, shape: tuple[int, ...], classes: int) -> float:
+    loop = TimedLoop(config.replace("optimizer", lr=1e-9), shape, classes)  # so it cannot diverge
+    loop.images_per_second(1)  # the first update is slow
+    batches = QUICK_SECONDS * loop.images_per_second(1) / config.trainer.batch_size
+    return loop.images_per_second(math.ceil(batches))
+
+
+def _epoch_range(config: RunConfig) -> tuple[float, float]:
+    """Return the fewest and the most epochs, over all phases, that a run can take."""
+    protocol, cap = config.protocol, config.trainer.max_epochs or math.inf
+    limit = min(protocol.epochs or math.inf, cap)
+    if protocol.kind == "full":
+        return limit, limit
+    second = 0 if phase_count(config) == 1 else limit
+    return min((protocol.patience or 0) + 1, cap), cap + second
+
+
 def _speeds(cases: list[tuple[RunConfig, tuple[int, ...], int]]) -> list[float]:
     """Measure training images a second, for each (config, image shape, number of classes).
 
@@ -86,14 +140,21 @@ def _speed_key(job: Job) -> str:
     return digest([layers, config.optimizer.target, config.origin.data, config.trainer.batch_size])
 
 
+def _images(config: RunConfig, download: bool | None = None) -> Images:
+    return load(config.dataset.spec(), config.data_dir, download).images
+
+
 def _data(job: Job) -> Images:
-    return load(job.config.dataset.spec(), job.config.data_dir, download=False).images
+    return _images(job.config, download=False)
+
+
+def _epoch_size(config: RunConfig, images: Images) -> float:
+    examples = len(images.y_train) * (1 - config.split.valid / config.split.of)
+    return min(examples, config.trainer.max_examples or math.inf)
 
 
 def _images_left(job: Job) -> int:
-    config = job.config
-    examples = len(_data(job).y_train) * (1 - config.split.valid / config.split.of)
-    return round(_epochs_left(job) * min(examples, config.trainer.max_examples or math.inf))
+    return round(_epochs_left(job) * _epoch_size(job.config, _data(job)))
 
 
 def _epochs_left(job: Job) -> float:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from repro.config.run import RunConfig
+from repro.launch.cost import announce_duration
 from repro.runs.folder import RunFolder
 from repro.runs.measurement import Measurement
 from repro.signals import Interrupted, time_limit
@@ -38,17 +39,22 @@ class RunResult:
         return [*lines, *self.result.get("advice", []), ending]
 
 
-def run_single(config: RunConfig, started: float | None = None, wait: bool = False) -> RunResult:
+def run_single(
+    config: RunConfig, started: float | None = None, wait: bool = False, estimate: bool = False
+) -> RunResult:
     """Train a run, resume it, or find it finished.
 
     `trainer.max_time` counts from `started`, a `time.monotonic()`, or else from now. If another
     process is training the run, this waits for it when `wait` is set, and otherwise raises Busy.
+    With `estimate`, it first logs how long the run may take.
     """
     with time_limit(config.trainer.max_seconds, since=started):
         automatic, config = config.trainer.precision == "auto", resolve_config(config)
         if automatic:
             config = keep_earlier_precision(config)
         folder = folder_of(config)
+        if estimate:
+            announce_duration(config, folder)
         try:
             result = train(config, wait)
         except Interrupted as stop:

@@ -22,6 +22,7 @@ from repro.report.write import write_report
 from repro.runs.store import Store
 from repro.studies.plan import saved_plans
 from repro.studies.spec import Study, Suite
+from repro.tracking.wandb_logger import settings_of
 
 log = logging.getLogger(__name__)
 
@@ -107,7 +108,7 @@ class StudyRunner:
                 t in new_toys for t in study.toys
             )
             if is_new and not self.sweeper.launcher.signal:
-                log_study(found, self.store, self.config.wandb)
+                log_study(found, self.store, settings_of(self.config))
         return StudyResult(findings, self.is_suite, self.missing_data, summary, report.page)
 
     def _save_plans(self) -> None:

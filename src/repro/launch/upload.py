@@ -12,7 +12,7 @@ from repro.report.wandb_study import log_study
 from repro.report.write import write_report
 from repro.runs.query import select
 from repro.runs.store import Store
-from repro.tracking.wandb_logger import WandbLogger, choose_mode, is_uploaded
+from repro.tracking.wandb_logger import WandbLogger, choose_mode, is_uploaded, settings_of
 
 
 @dataclass(frozen=True)
@@ -32,16 +32,18 @@ def upload(composer: Composer, references: Sequence[str], overrides: Sequence[st
     studies = [] if references else _started_studies(composer, store)
     given = {key_of(o).removeprefix("wandb.") for o in overrides} & {"project", "entity"}
     destination = {key: getattr(config.wandb, key) for key in given | {"mode"}}
+    typed_project = [o for o in overrides if key_of(o) == "wandb.project"]
     runs = [run for run in select(store, references) if run.result]
     runs = [run for run in runs if given or references or not is_uploaded(run.folder)]
     arrived = {}
     for run in runs:
         stored = RunConfig.parse(run.config | {"output_dir": config.output_dir})
+        stored = stored.replace("origin", overrides=[*stored.origin.overrides, *typed_project])
         with WandbLogger(stored.replace("wandb", **destination), run.folder) as logger:
             logger.log(run.folder.rows())
         arrived[run.id] = is_uploaded(run.folder)
     for findings in studies:
-        arrived[findings.plan.name] = log_study(findings, store, config.wandb)
+        arrived[findings.plan.name] = log_study(findings, store, settings_of(config))
     if lost := [name for name, has_arrived in arrived.items() if not has_arrived]:
         raise UserError(f"{', '.join(lost)} did not reach W&B. The same command tries again.")
     return Uploaded([run.id for run in runs], [findings.plan.name for findings in studies])
@@ -52,7 +54,8 @@ def publish_dashboard(composer: Composer, overrides: Sequence[str]) -> list[str]
     config = _online_config(composer, overrides)
     from repro.report.wandb_dashboard import save_dashboard  # slow to import
 
-    return list(save_dashboard(config.wandb, _started_studies(composer, Store(config.output_dir))))
+    studies = _started_studies(composer, Store(config.output_dir))
+    return list(save_dashboard(settings_of(config), studies))
 
 
 def _online_config(composer: Composer, overrides: Sequence[str]) -> RunConfig:

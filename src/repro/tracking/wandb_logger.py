@@ -69,7 +69,7 @@ class WandbLogger:
                 self._write_record(self._record() | {"uploaded": True})
 
     def _start(self, mode: str) -> None:
-        settings = self.config.wandb
+        settings = settings_of(self.config)
         values = self.config.dump(exclude={"wandb", "force"}, exclude_unset=True)
         presets = self.config.origin.presets
         record: dict[str, Any] = self._record() | {"uploaded": False}
@@ -130,15 +130,25 @@ def in_wandb_sweep() -> bool:
     return bool(os.environ.get("WANDB_SWEEP_ID"))
 
 
+def settings_of(config: RunConfig) -> Wandb:
+    """Return a config's W&B settings, with WANDB_PROJECT unless the user has chosen a project."""
+    project = None if _names_project(config) else os.environ.get("WANDB_PROJECT")
+    return config.wandb.model_copy(update={"project": project or config.wandb.project})
+
+
 def project_of(settings: Wandb) -> str:
-    """Return the W&B project. WANDB_PROJECT takes the place of the default, and of no other."""
-    from_environment = settings.project == DEFAULT_PROJECT and os.environ.get("WANDB_PROJECT")
-    return from_environment or settings.project
+    return settings.project
+
+
+def _names_project(config: RunConfig) -> bool:
+    """Whether the project is the user's choice. Typing the default's name is a choice too."""
+    is_typed = any(o.lstrip("+").startswith("wandb.project=") for o in config.origin.overrides)
+    return is_typed or config.wandb.project != DEFAULT_PROJECT
 
 
 def _sweep_destination(record: dict[str, Any], config: RunConfig) -> dict[str, Any]:
     """The project and entity in which a W&B Sweep has put a run, unless the user names others."""
-    is_default = config.wandb.project == DEFAULT_PROJECT and config.wandb.entity is None
+    is_default = not _names_project(config) and config.wandb.entity is None
     return dict(record.get("sweep", {})) if is_default else {}
 
 
@@ -197,7 +207,7 @@ def start(settings: Wandb, mode: str, output_dir: str, **run: Any) -> Any:
         wandb_internals.disable_system_metrics(options)
     try:
         return wandb.init(
-            project=project_of(settings),
+            project=settings.project,
             entity=settings.entity,
             dir=Path(output_dir).expanduser(),
             mode="online" if mode == "online" else "offline",

@@ -7,16 +7,17 @@ A finished run is not trained again, and an interrupted one resumes.
 """
 
 import argparse
-import codecs
 import sys
 import time
 
-import yaml
-
 from repro.cli.arguments import add_config_arguments, take_store
+from repro.cli.showing import print_config, print_network
 from repro.cli.summary import exit_status, print_summary, same_command
+from repro.compose.catalog import GROUPS, group_names
 from repro.compose.composer import Composer
+from repro.compose.overrides import is_swept
 from repro.config.run import RunConfig
+from repro.errors import UserError
 from repro.signals import TIME_LIMIT
 from repro.text import printable, printable_lines
 
@@ -33,8 +34,36 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="start from the stored config of a run. Its _target_s are code: use only a run that "
         "you trust, or read it first with --show",
     )
-    parser.add_argument(
-        "--show", action="store_true", help="print the config; train and import nothing"
+    instead = parser.add_mutually_exclusive_group()
+    instead.add_argument(
+        "--summary",
+        action="store_true",
+        help="print the network's layers with their shapes, dropout and parameter counts; train "
+        "nothing",
+    )
+    instead.add_argument(
+        "--show",
+        dest="cfg",
+        action="store_const",
+        const="job",
+        help="print the config; train and import nothing",
+    )
+    instead.add_argument(
+        "-c",
+        "--cfg",
+        choices=("job", "hydra", "all"),
+        help="as in Hydra: `job` is the same as --show, and `hydra` prints the launcher's settings",
+    )
+    parser.add_argument("-p", "--package", metavar="KEY", help="with --cfg, print only this part")
+    # The job's config is always printed with its interpolations resolved.
+    parser.add_argument("--resolve", action="store_true", help=argparse.SUPPRESS)
+    groups = [name for name in group_names() if name not in ("study", "search")]
+    parser.epilog = "\n".join(
+        [
+            "groups, from which GROUP=OPTION chooses; `repro list GROUP` shows the options:",
+            *(f"  {name:14}{GROUPS.get(name, '')}" for name in groups),
+            "\nKEY=VALUE sets a single value. `repro list config` explains the keys.",
+        ]
     )
 
 
@@ -44,11 +73,15 @@ def run(args: argparse.Namespace) -> int:
         store, _ = take_store(overrides)
         base = store.find(args.earlier).config() | {"output_dir": str(store.root)}
     composer = Composer(args.config_dir, base)
-    if args.show:
-        values = composer.config(overrides, import_targets=False).dump(exclude_unset=True)
-        # In another encoding, only YAML's own escapes keep the text readable by a program.
-        is_utf8 = codecs.lookup(sys.stdout.encoding or "utf-8").name == "utf-8"
-        print(yaml.safe_dump(values, sort_keys=False, allow_unicode=is_utf8), end="")
+    if (args.cfg or args.summary) and (swept := [o for o in overrides if is_swept(o)]):
+        raise UserError(f"{swept[0]}: gives several values, but only one run can be shown.")
+    if args.cfg:
+        print_config(composer, overrides, args.cfg, args.package)
+        return 0
+    if args.package or args.resolve:
+        raise UserError("--package and --resolve go with --cfg job.")
+    if args.summary:
+        print_network(composer.config(overrides))
         return 0
     mode = "sweep" if args.multirun else composer.launch_mode(overrides)
     if mode != "single":
@@ -60,7 +93,7 @@ def _single(config: RunConfig) -> int:
     started = time.monotonic()
     from repro.launch.single import run_single  # imports torch, which a typo need not wait for
 
-    ended = run_single(config, started)
+    ended = run_single(config, started, estimate=True)
     folder, result = ended.folder, ended.result
     if ended.signal:
         cause = " at trainer.max_time" if ended.signal == TIME_LIMIT else ""
