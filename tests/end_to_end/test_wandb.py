@@ -10,6 +10,7 @@ from collections import defaultdict
 from pathlib import Path
 
 import pytest
+from api.examples import blocks_under
 from helpers import only_run, serving
 
 from repro.config.run import Wandb
@@ -49,6 +50,13 @@ class Service(http.server.BaseHTTPRequestHandler):
             empty = {"eventsLineCount": 0, "logLineCount": 0, "eventsTail": "[]", "config": "{}"}
             started = {"id": "b", "name": "r", "summaryMetrics": "{}", "wandbConfig": '{"t": 1}'}
             data = {"model": project | {"bucket": (started | tail | empty) if history else None}}
+        elif "upsertSweep" in query:
+            data = {"upsertSweep": {"sweep": {"name": "sweep1", "project": project}}}
+        elif "createAgent" in query:
+            data = {"createAgent": {"agent": {"id": "agent1"}}}
+        elif "agentHeartbeat" in query:
+            commands = [self.server.commands.pop(0)] if self.server.commands else []
+            data = {"agentHeartbeat": {"agent": {"id": "agent1"}, "commands": json.dumps(commands)}}
         elif "createRunFiles" in query:
             data = {"createRunFiles": {"runID": "b", "uploadHeaders": [], "files": []}}
         history += request.get("files", {}).get("wandb-history.jsonl", {}).get("content", [])
@@ -237,6 +245,24 @@ def test_each_trial_of_a_wandb_sweep_gets_its_metric(repro, tiny, monkeypatch, s
     service.upserts.clear()
     repro("wandb", "upload", only_run().id)
     assert (service.upserts[0]["name"], service.upserts[0]["project"]) == ("trial1", "tuning")
+
+
+def test_the_manuals_sweep_in_python_reports_each_trials_error(monkeypatch, service):
+    monkeypatch.setenv("WANDB_API_KEY", KEY)
+    service.commands = [
+        {"type": "run", "run_id": f"trial{n}", "args": {"optimizer.lr": {"value": lr}}}
+        for n, lr in enumerate((0.05, 0.2))
+    ]
+    Path("tune.py").write_text(*blocks_under("python", "A W&B Sweep"))
+    subprocess.run([sys.executable, "tune.py"], check=True, timeout=300)
+    errors = {
+        run.settings["optimizer.lr"]: run.result["valid_error"] for run in Store("outputs").runs()
+    }
+    assert [json.loads(line)["valid_error"] for line in service.history] == [
+        errors[0.05],
+        errors[0.2],
+    ]
+    assert {upsert["name"] for upsert in service.upserts} - {None} == {"trial0", "trial1"}
 
 
 @pytest.mark.parametrize(

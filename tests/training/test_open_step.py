@@ -244,9 +244,9 @@ def test_every_schedule_warms_up():
 
 
 def test_an_option_changes_the_id_unless_it_is_off(config):
-    off = "loss=cross_entropy loss.label_smoothing=0.0 trainer.ema=0 schedule.warmup=0".split()
+    off = ["loss=cross_entropy", "loss.label_smoothing=0.0", "trainer.ema=0", "schedule.warmup=0"]
     assert {run_id(config(word)) for word in off} == {run_id(config())}
-    on = "loss=adversarial loss.label_smoothing=0.1 trainer.ema=0.5 schedule.warmup=1".split()
+    on = ["loss=adversarial", "loss.label_smoothing=0.1", "trainer.ema=0.5", "schedule.warmup=1"]
     on += ["trainer.clip_norm=1", "seed=0"]
     assert len({run_id(config(word)) for word in on}) == len(on)
 

@@ -11,6 +11,7 @@ from repro.api.process import call
 if TYPE_CHECKING:
     import pandas as pd
 
+# The columns that a study without claims still has.
 _CLAIM_COLUMNS = ["id", "study", "paper", "mean", "interval", "n", "verdict", "label", "source"]
 
 

@@ -20,6 +20,7 @@ from repro.report.verdicts import Findings
 from repro.report.wandb_study import log_study
 from repro.report.write import write_report
 from repro.runs.store import Store
+from repro.studies.checks import check_study
 from repro.studies.plan import saved_plans
 from repro.studies.spec import Study, Suite
 from repro.tracking.wandb_logger import settings_of
@@ -59,6 +60,8 @@ class StudyRunner:
     ) -> None:
         self.is_suite = isinstance(composer.study(name), Suite)
         members = _members(composer, name)
+        for member, study in members.items():
+            composer.warn(check_study(member, study))
         self.known = composer.studies()  # for the report
         for_hydra = _launcher_overrides(composer, members.values(), overrides)
         self.sweeper = Sweeper(composer, for_hydra, dry_run)
