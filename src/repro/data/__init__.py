@@ -7,7 +7,14 @@ from repro.data.formats.idx import idx
 from repro.data.formats.sample import mnist_sample
 from repro.data.formats.svhn import svhn
 from repro.data.images import Images
-from repro.data.preprocess import ZCA, GlobalContrast, LocalContrast, Scale, Standardise
+from repro.data.preprocess import (
+    ZCA,
+    GlobalContrast,
+    LocalContrast,
+    Scale,
+    Standardise,
+    StandardiseFeatures,
+)
 
 __all__ = [
     "ZCA",
@@ -16,6 +23,7 @@ __all__ = [
     "LocalContrast",
     "Scale",
     "Standardise",
+    "StandardiseFeatures",
     "WindowAndFlip",
     "cifar",
     "custom",

@@ -13,10 +13,14 @@ NARROW = 32  # a set whose pixels span fewer grey levels has probably been scale
 
 def find_faults(images: Images, train: np.ndarray, valid: np.ndarray) -> Iterator[str]:
     """Yield a warning for each fault. `train` and `valid` are indices into the training images."""
-    yield from _low_contrast(images)
+    noun = "row" if images.has_features else "picture"
+    if not images.has_features:
+        yield from _low_contrast(images)
     ids = _content_ids(images)
-    yield from _leaks(ids[train], ids[valid], ids[len(images.y_train) :])
-    yield from _conflicts(ids, np.concatenate([images.y_train, images.y_test]), images.classes)
+    yield from _leaks(ids[train], ids[valid], ids[len(images.y_train) :], noun)
+    yield from _conflicts(
+        ids, np.concatenate([images.y_train, images.y_test]), images.classes, noun
+    )
     untested = np.flatnonzero(np.bincount(images.y_test, minlength=len(images.classes)) == 0)
     if len(untested):
         yield (
@@ -52,20 +56,20 @@ def _content_ids(images: Images) -> np.ndarray:
     return np.array([ids.setdefault(digest, len(ids)) for digest in digests])
 
 
-def _leaks(train: np.ndarray, valid: np.ndarray, test: np.ndarray) -> Iterator[str]:
+def _leaks(train: np.ndarray, valid: np.ndarray, test: np.ndarray, noun: str) -> Iterator[str]:
     for part, held, others, seen in (
         ("validation", valid, "training", train),
         ("test", test, "training or validation", np.concatenate([train, valid])),
     ):
         if count := int(np.isin(held, seen).sum()):
             yield (
-                f"{count:,} of the {len(held):,} {part} pictures {'is' if count == 1 else 'are'} "
-                f"identical to a {others} picture, so the {part} error may be too low. Remove the "
+                f"{count:,} of the {len(held):,} {part} {noun}s {'is' if count == 1 else 'are'} "
+                f"identical to a {others} {noun}, so the {part} error may be too low. Remove the "
                 "duplicates."
             )
 
 
-def _conflicts(ids: np.ndarray, labels: np.ndarray, classes: list[str]) -> Iterator[str]:
+def _conflicts(ids: np.ndarray, labels: np.ndarray, classes: list[str], noun: str) -> Iterator[str]:
     """Warn of pictures that lie in several classes, and name a class that copies the others."""
     pictures, owners = np.divmod(np.unique(ids * len(classes) + labels), len(classes))
     shared = np.bincount(pictures)[pictures] > 1
@@ -73,7 +77,7 @@ def _conflicts(ids: np.ndarray, labels: np.ndarray, classes: list[str]) -> Itera
         return
     counts = np.bincount(owners[shared], minlength=len(classes))
     involved = [classes[label] for label in np.argsort(-counts, kind="stable") if counts[label]]
-    found = counted(len(np.unique(pictures[shared])), "picture")
+    found = counted(len(np.unique(pictures[shared])), noun)
     message = f"Found {found} in more than one class, among these: {some(involved)}."
     copies = counts * (counts > 0.9 * np.bincount(owners, minlength=len(classes)))
     if copies.any():

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from repro.data.cache import Arrays, cached
+from repro.data.notes import counted
 
 log = logging.getLogger(__name__)
 
@@ -35,18 +36,26 @@ class Examples:
 
 
 def prepare(
-    x: np.ndarray, y: np.ndarray, steps: nn.Sequential, key: str, device: torch.device
+    x: np.ndarray,
+    y: np.ndarray,
+    steps: nn.Sequential,
+    key: str,
+    device: torch.device,
+    fit_on: np.ndarray | None = None,
 ) -> Examples:
     """Fit the preprocessing `steps` to the training images `x`, and apply them.
 
-    `key` identifies both the images and the steps in the cache.
+    `fit_on` holds the indices of the examples to fit to, if that is not all. `key` identifies the
+    examples and the steps in the cache.
     """
 
     def make() -> Arrays:
+        seen = x if fit_on is None else x[fit_on]
         for index, step in enumerate(steps):
             if callable(fit := getattr(step, "fit", None)):
-                log.info("Fitting %s to %s images, once", type(step).__name__, f"{len(x):,}")
-                fit(_chunks(x, steps[:index]))
+                count = counted(len(seen), "image" if x.ndim == 4 else "row")
+                log.info("Fitting %s to %s, once", type(step).__name__, count)
+                fit(_chunks(seen, steps[:index]))
         arrays = {name: value.numpy() for name, value in steps.state_dict().items()}
         if x.size <= MAX_PREPARED:
             arrays["x"] = np.empty((len(x), *next(_chunks(x[:1], steps)).shape[1:]), np.float32)

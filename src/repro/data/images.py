@@ -15,11 +15,35 @@ MAX_SIDE = 256
 MAX_CLASSES = 1000
 
 
+@dataclass(frozen=True)
+class TableLayout:
+    """Says how a table's rows became examples, so that other tables can be read in the same way."""
+
+    columns: list[str]  # the inputs, in order
+    label: str
+    low: list[float]  # each column's range in the training set
+    high: list[float]
+    shape: list[int] | None = None  # of the image in each row, or None if it holds features
+    size: int | None = None  # the side to which that image is resized
+
+    @classmethod
+    def of(
+        cls,
+        x: np.ndarray,
+        columns: list[str],
+        label: str,
+        shape: list[int] | None = None,
+        size: int | None = None,
+    ) -> "TableLayout":
+        return cls(columns, label, x.min(0).tolist(), x.max(0).tolist(), shape, size)
+
+
 @dataclass
 class Images:
     """A data set's training and test images, with their labels.
 
-    Images are (N, channels, height, width), uint8 or float32, in 0 to 255. Labels are indices into
+    Images are (N, channels, height, width), uint8 or float32, in 0 to 255. In their place there may
+    be rows of features, which are (N, features) and of any scale. Labels are indices into
     `classes`.
     """
 
@@ -32,6 +56,7 @@ class Images:
     fingerprint: str = ""  # a hash of the content, computed if left empty
     ordered: bool = False  # in the official order, so the last examples form the validation set
     extra: int = 0  # how many of the last training examples are SVHN's easier `extra`
+    table: TableLayout | None = None  # if the examples are rows of a table, or of features
 
     def __post_init__(self) -> None:
         where = self.location or "dataset"
@@ -41,10 +66,10 @@ class Images:
             ("training", self.x_train, self.y_train),
             ("test", self.x_test, self.y_test),
         ):
-            if x.ndim != 4 or x.shape[1:] != self.shape:
+            if x.ndim not in (2, 4) or x.shape[1:] != self.shape:
                 raise UserError(
                     f"{where}: the {part} images have shape {x.shape}. Training and test images "
-                    "must both be (N, channels, height, width), of one size."
+                    "must both be (N, channels, height, width) or (N, features), of one size."
                 )
             if not len(x) or y.shape != (len(x),):
                 raise UserError(f"{where}: has {len(x)} {part} images and {y.size} labels.")
@@ -55,9 +80,26 @@ class Images:
                 f"{where}: class '{self.classes[counts.argmin()]}' has no training example. "
                 "Add some, or remove the class."
             )
+        if self.has_features:
+            self._check_features(where)
         if not self.fingerprint:
             arrays = self.x_train, self.y_train, self.x_test, self.y_test
-            self.fingerprint = fingerprint(*self.classes, *arrays)
+            # A trained network finds its columns by name, so the names count.
+            columns = [repr((self.table.columns, self.table.shape))] if self.table else []
+            self.fingerprint = fingerprint(*self.classes, *arrays, *columns)
+
+    def _check_features(self, where: str) -> None:
+        self.x_train, self.x_test = (np.asarray(x, np.float32) for x in (self.x_train, self.x_test))
+        if not (np.isfinite(self.x_train).all() and np.isfinite(self.x_test).all()):
+            raise UserError(f"{where}: has NaN or infinite features. Fill them in, or remove them.")
+        if self.table is None:  # number the columns, as pandas does
+            columns = [str(number) for number in range(self.shape[0])]
+            self.table = TableLayout.of(self.x_train, columns, "label")
+
+    @property
+    def has_features(self) -> bool:
+        """Whether the examples are rows of features, and not images."""
+        return self.x_train.ndim == 2
 
     @property
     def shape(self) -> tuple[int, ...]:

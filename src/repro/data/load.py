@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from repro.data.formats.torch_dataset import from_datasets, is_dataset_class, make_splits
 from repro.data.images import Images
 from repro.data.locate import Source
 from repro.data.notes import Note, holding_notes, notes
@@ -54,6 +55,8 @@ def _read(spec: dict[str, Any], data_dir: str | None, download: bool) -> tuple[I
     read = bind("dataset", spec)
     offered = {"source": source, "data_dir": source.root}
     signature = inspect.signature(read)
+    if is_dataset_class(read.func) and "root" not in spec:  # torchvision's name for the folder
+        offered["root"] = str(source.root)
     arguments = {key: value for key, value in offered.items() if key in signature.parameters}
     try:
         signature.bind(**arguments)
@@ -67,9 +70,11 @@ def _read(spec: dict[str, Any], data_dir: str | None, download: bool) -> tuple[I
             "there, use dataset=custom dataset.path=%s.",
             *(data_dir, name, data_dir),
         )
-    images = read(**arguments)
-    if not isinstance(images, Images):
-        raise UserError(f"dataset._target_: {spec['_target_']} must return repro.data.Images.")
+    if isinstance(read.func, type) and is_dataset_class(read.func):
+        returned = make_splits(functools.partial(read, **arguments), read.func, spec)
+    else:
+        returned = read(**arguments)
+    images = returned if isinstance(returned, Images) else from_datasets(returned, spec["_target_"])
 
     if images.fingerprint == official:
         return images, name

@@ -1,7 +1,7 @@
-"""Preprocessing steps, as modules that keep the shape (N, C, H, W).
+"""Preprocessing steps, as modules that keep the shape (N, C, H, W), or a table's (N, features).
 
-The first step gets pixels in 0 to 255. A step that learns from data has `fit(batches)`, and keeps
-what it learnt in buffers.
+The first step gets pixels in 0 to 255, or unscaled features. A step that learns from data has
+`fit(batches)`, and keeps what it learnt in buffers.
 """
 
 from collections.abc import Iterable
@@ -51,6 +51,38 @@ class Standardise(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         x = x - x.mean(_IMAGE, keepdim=True)
         return x / (x.square().mean(_IMAGE, keepdim=True) + self.bias).sqrt()
+
+
+class StandardiseFeatures(nn.Module):
+    """Give each feature mean 0 and variance 1 over the training set.
+
+    A feature that is constant there always becomes 0, since nothing can be learnt about it.
+    """
+
+    mean: Tensor
+    scale: Tensor  # 1 / standard deviation
+
+    def __init__(self, in_features: int) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.zeros(in_features))
+        self.register_buffer("scale", torch.ones(in_features))
+
+    def fit(self, batches: Iterable[Tensor]) -> None:
+        count, origin = 0, None
+        total, squares = torch.zeros(2, len(self.mean), dtype=torch.float64)
+        for batch in batches:
+            rows = batch.flatten(1).double()
+            # Measured from the first row, a large mean cannot swamp a small variance.
+            origin = rows[0] if origin is None else origin
+            count += len(rows)
+            total += (rows - origin).sum(0)
+            squares += (rows - origin).square().sum(0)
+        variance = squares / count - (total / count).square()
+        self.mean.copy_(total / count + origin)
+        self.scale.copy_(torch.where(variance > 1e-70, variance.rsqrt(), 0))
+
+    def forward(self, x: Tensor) -> Tensor:
+        return ((x.flatten(1) - self.mean) * self.scale).view_as(x)
 
 
 class ZCA(nn.Module):

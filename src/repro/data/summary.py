@@ -58,7 +58,8 @@ def _log_new(dataset: Dataset, notes: list[tuple[int, str]]) -> None:
 def _totals(images: Images, labels: dict[str, np.ndarray]) -> str:
     train, valid, test = (f"{len(y):,} {part}" for part, y in labels.items())
     shape = " x ".join(map(str, images.shape))
-    return f"Read {train}, {valid} and {test} images of {shape}, in {len(images.classes)} classes."
+    examples = f"rows of {shape} features" if images.has_features else f"images of {shape}"
+    return f"Read {train}, {valid} and {test} {examples}, in {len(images.classes)} classes."
 
 
 def _table(classes: list[str], labels: dict[str, np.ndarray], limit: int | None) -> Iterator[str]:

@@ -3,10 +3,12 @@
 import logging
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import asdict
 
 from torch import Tensor, nn
 
 from repro.config.run import RunConfig
+from repro.data.images import TableLayout
 from repro.errors import UserError
 from repro.inference import tensor_files
 from repro.inference.build import build_network, build_preprocessing
@@ -18,14 +20,28 @@ log = logging.getLogger(__name__)
 
 
 class Classifier(nn.Module):
-    """Maps images of shape (N, *input_shape), with pixels from 0 to 255, to (N, classes) logits."""
+    """Maps inputs of shape (N, *input_shape) to (N, classes) logits.
+
+    The inputs are images with pixels from 0 to 255, or a table's unscaled features.
+    """
 
     def __init__(
-        self, preprocessing: nn.Module, network: Network, shape: Sequence[int], classes: list[str]
+        self,
+        preprocessing: nn.Module,
+        network: Network,
+        shape: Sequence[int],
+        classes: list[str],
+        table: TableLayout | None = None,
     ) -> None:
         super().__init__()
         self.preprocessing, self.network = preprocessing, network
         self.input_shape, self.classes = tuple(shape), classes
+        self.table = table
+
+    @property
+    def columns(self) -> list[str] | None:
+        """The names of the input columns, in order, if the network was trained on a table."""
+        return self.table.columns if self.table else None
 
     def forward(self, images: Tensor) -> Tensor:
         logits: Tensor = self.network(self.preprocessing(images.float()))
@@ -37,6 +53,7 @@ class Classifier(nn.Module):
             "preprocessing": tensor_files.weights_of(self.preprocessing),
             "input_shape": list(self.input_shape),
             "classes": self.classes,
+            "table": asdict(self.table) if self.table else None,
         }
         tensor_files.save(folder.weights, content)
 
@@ -68,7 +85,8 @@ class Classifier(nn.Module):
                 f"The weights of run {folder.id} do not fit its modules as they are now. Restore "
                 f"the code that trained it, or train it again. {' '.join(str(error).split())}"
             ) from error
-        return cls(preprocessing, network, shape, classes).eval()
+        table = TableLayout(**content["table"]) if content.get("table") else None
+        return cls(preprocessing, network, shape, classes, table).eval()
 
 
 def _warn_of_edited_code(config: RunConfig, folder: RunFolder) -> None:

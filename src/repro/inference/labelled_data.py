@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from repro.data.formats.custom import TARGET, kind_of
+from repro.data.formats.custom import TARGET, kind_of, table_settings
 from repro.data.formats.folders import refusal
 from repro.data.formats.listing import list_pictures
 from repro.data.formats.npz import npz_test_set
@@ -119,14 +119,39 @@ def _own_files(choice: DataChoice, trained_on: str, possible: bool) -> Dataset |
 
 def _other_files(spec: dict[str, Any], predictor: Predictor) -> LabelledData:
     path = Path(spec["path"]).expanduser()
-    if kind_of(path) == "folder":
+    if (kind := kind_of(path)) == "folder":
         return _pictures(path, predictor)
+    if kind == "table":
+        return _table(path, spec, predictor)
     x, labels, whole = npz_test_set(path, spec.get("size"))
     return LabelledData(x, labels, str(path), whole)
 
 
+def _table(path: Path, spec: dict[str, Any], predictor: Predictor) -> LabelledData:
+    """Read a table by the run's column names, or as images of `dataset.shape` if it has none."""
+    trained = predictor.folder.config()["dataset"]
+    label = spec.get("label") if spec.get("label") != trained.get("label") else None
+    if predictor.classifier.table:
+        rows = predictor.read_table(path, labelled=True, label=label and str(label))
+        assert rows.labels is not None
+        return LabelledData(rows.x, rows.labels, str(path), whole=True)
+    if "shape" not in spec:
+        raise UserError(
+            f"{path}: is a table, but run {predictor.folder.id} takes images. If the rows are "
+            "images, give their shape, as in 'dataset.shape=[28,28]'."
+        )
+    from repro.data.formats.table import image_rows  # imports pandas
+
+    ignore, shape = table_settings(spec.get("ignore"), spec["shape"])
+    return LabelledData(
+        *image_rows(path, label and str(label), ignore, shape), str(path), whole=True
+    )
+
+
 def _pictures(root: Path, predictor: Predictor) -> LabelledData:
     """Read class folders, and prepare each picture as `repro predict` does."""
+    if len(predictor.classifier.input_shape) == 1:
+        raise UserError(f"{root}: is a folder, but run {predictor.folder.id} takes a .csv file.")
     listing = list_pictures(root)
     files, faults = listing.test or listing.train, list(listing.faults)
     check_size((len(files), *predictor.classifier.input_shape), root)

@@ -31,13 +31,16 @@ class PixelRanges:
     @classmethod
     def measure(cls, images: np.ndarray) -> "PixelRanges":
         """Measure a random sample of images of shape (N, channels, height, width)."""
+        if images.ndim != 4:  # rows of features have no pixels
+            return cls(0, {})
         count = min(len(images), max(_SAMPLE_VALUES // images[0].size, 100))
         sample = images[np.random.default_rng(0).choice(len(images), count, replace=False)]
         found = _statistics(sample).items()
         return cls(count, {name: (float(v.min()), float(v.max())) for name, v in found})
 
     def save(self, folder: RunFolder) -> None:
-        write_json(folder / FILE, {"count": self.count, "ranges": self.ranges})
+        if self.count:
+            write_json(folder / FILE, {"count": self.count, "ranges": self.ranges})
 
     @classmethod
     def load(cls, folder: RunFolder, shape: tuple[int, ...]) -> "PixelRanges | None":

@@ -1,16 +1,19 @@
-"""Classifies picture files with a trained network."""
+"""Classifies picture files, and the rows of tables, with a trained network."""
 
 import logging
 import warnings
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
 from PIL import ExifTags, Image
 
+from repro.data.formats.listing import TABLES
 from repro.data.formats.npz_pixels import resized
+from repro.data.notes import counted
 from repro.data.pictures import read_picture
 from repro.errors import UserError
 from repro.files import unwritable
@@ -18,6 +21,9 @@ from repro.inference import digits
 from repro.inference.classifier import Classifier
 from repro.inference.pixel_ranges import PixelRanges
 from repro.runs.folder import RunFolder
+
+if TYPE_CHECKING:
+    from repro.data.formats.table import Rows
 
 log = logging.getLogger(__name__)
 
@@ -28,15 +34,17 @@ _MNIST = "mnist", "mnist_sample"  # as a config's `origin.data` names them
 @dataclass(frozen=True)
 class Prediction:
     ranked: list[tuple[str, float]]  # every class with its probability, most probable first
-    pixels: np.ndarray  # what the network was given: bytes of shape (channels, height, width)
+    pixels: np.ndarray  # what the network was given: (channels, height, width), or features
     warning: str  # why the answer is not to be trusted, or else empty
+    row: int | None = None  # of a table, counted from 1
+    id: str | None = None  # the row's cell in the table's id column
 
     def save_input(self, path: Path) -> None:
         """Write what the network was given as a PNG file."""
         pixels = self.pixels[0] if len(self.pixels) == 1 else self.pixels.transpose(1, 2, 0)
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            Image.fromarray(pixels).save(path, "PNG")
+            Image.fromarray(pixels.round().astype(np.uint8)).save(path, "PNG")
         except OSError as error:
             raise unwritable(path, error, "--save-inputs") from error
 
@@ -60,7 +68,7 @@ class Predictor:
             )
         # Training resizes picture files with a Lanczos filter, and arrays with a bilinear one.
         dataset = config["dataset"]
-        from_arrays = str(dataset.get("path")).lower().endswith((".npz", ".csv"))
+        from_arrays = str(dataset.get("path")).lower().endswith((".npz", *TABLES))
         self._bilinear = from_arrays and dataset.get("size") is not None
         try:
             self._ranges = PixelRanges.load(folder, shape)
@@ -71,14 +79,33 @@ class Predictor:
     def __call__(self, path: Path, invert: bool = False) -> Prediction:
         """Classify a picture. `invert` swaps dark and light. Raises UserError if unreadable."""
         pixels, warning = self.prepare(path, invert)
-        probabilities = self.logits(pixels[None])[0].softmax(0)
-        if not probabilities.isfinite().all():
-            raise UserError(f"{path}: the network's output for it is not finite.")
-        ranked = zip(self.classifier.classes, probabilities.tolist(), strict=True)
-        return Prediction(sorted(ranked, key=lambda pair: -pair[1]), pixels, warning)
+        return Prediction(self._rank(pixels[None], path)[0], pixels, warning)
+
+    def classify_rows(self, path: Path, invert: bool = False) -> list[Prediction]:
+        """Classify each row of a table. Raises UserError if it is unreadable or lacks a column."""
+        rows = self.read_table(path)
+        x = 255 - rows.x if invert else rows.x
+        return [
+            Prediction(ranked, x[i], rows.warnings[i], i + 1, rows.ids[i] if rows.ids else None)
+            for i, ranked in enumerate(self._rank(x, path))
+        ]
+
+    def read_table(self, path: Path, labelled: bool = False, label: str | None = None) -> "Rows":
+        """Read the columns that the network was trained on, and with `labelled` the labels."""
+        from repro.data.formats.table import read_rows  # imports pandas
+
+        if self.classifier.table is None:
+            raise UserError(f"{path}: is a table, but run {self.folder.id} takes pictures.")
+        rows = read_rows(path, self.classifier.table, labelled, label)
+        if far := [(row, text) for row, text in enumerate(rows.warnings, 1) if text]:
+            others = f" The same goes for {counted(len(far) - 1, 'more row')}." * (len(far) > 1)
+            log.warning("%s: row %d: %s%s", path, *far[0], others)
+        return rows
 
     def prepare(self, path: Path, invert: bool = False) -> tuple[np.ndarray, str]:
         """Turn a picture into the network's input. Also returns a warning, which may be empty."""
+        if len(self.classifier.input_shape) == 1:
+            raise UserError(f"{path}: run {self.folder.id} takes a table. Name a .csv file.")
         if self._as_digit:
             return self._prepare_digit(path, invert)
         pixels = self._resize(path)
@@ -91,6 +118,15 @@ class Predictor:
         classifier = self.classifier.to(device)
         batches = (torch.tensor(x[start : start + BATCH]) for start in range(0, len(x), BATCH))
         return torch.cat([classifier(batch.to(device)).cpu() for batch in batches])
+
+    def _rank(self, x: np.ndarray, path: Path) -> list[list[tuple[str, float]]]:
+        probabilities = self.logits(x).softmax(1)
+        if not probabilities.isfinite().all():
+            raise UserError(f"{path}: the network's output for it is not finite.")
+        return [
+            sorted(zip(self.classifier.classes, row, strict=True), key=lambda pair: -pair[1])
+            for row in probabilities.tolist()
+        ]
 
     def _prepare_digit(self, path: Path, invert: bool) -> tuple[np.ndarray, str]:
         height, width = _upright_size(path)

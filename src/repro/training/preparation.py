@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from repro.config.run import RunConfig
 from repro.data.examples import Examples, prepare
-from repro.data.images import Images
+from repro.data.images import Images, TableLayout
 from repro.data.load import load
 from repro.data.split import at_most, hold_out
 from repro.data.summary import log_summary
@@ -17,7 +17,7 @@ from repro.inference.build import build_network, build_preprocessing
 from repro.nn.network import Layer, Network
 from repro.runs.identity import digest, own_code, own_sources, recipe
 from repro.runs.provenance import package_state
-from repro.training import build
+from repro.training import build, features
 from repro.training.hardware import choose_device, choose_precision
 
 SAMPLE_SIZE = 64
@@ -39,6 +39,7 @@ class TrainingData:
     classes: list[str]
     ordered: bool = False  # whether the examples are in the order in which they were published
     raw_sample: Tensor | None = None  # the pixels of the first few of `train`
+    table: TableLayout | None = None
 
 
 def load_images(config: RunConfig) -> Images:
@@ -67,10 +68,14 @@ def resolve_config(config: RunConfig, dry_run: bool = False) -> RunConfig:
         log_summary(dataset, config.split.dump())
     config = config.replace("origin", data=dataset.identity)
 
-    images, parts = dataset.images, recipe(config)
-    key = digest([parts[part] for part in ("data", "split", "preprocess", "layers")])
+    if (images := dataset.images).has_features:
+        config = features.standardise_by_default(config)
+    parts = recipe(config)
+    key = digest([parts.get(p) for p in ("data", "split", "preprocess", "augment", "layers")])
     if key not in _checked:
         hold_out(images, **config.split.dump())
+        if images.has_features:
+            features.refuse_image_settings(config, images.shape[0], len(images.classes))
         build_preprocessing(config, images.shape)
         build_network(config, images.shape, len(images.classes))
         _checked.add(key)
@@ -95,10 +100,14 @@ def prepare_data(config: RunConfig) -> TrainingData:
     inputs = [parts.get(part) for part in ("numerics", "data", "sources", "preprocess")]
     if code := own_code(config, only={"preprocess"}):
         inputs.append(code)
+    # The authors fit their preprocessing of images to the validation set too.
+    fit_on = train if images.has_features else None
+    if fit_on is not None:
+        inputs.append(digest(fit_on.tolist()))
     key = f"prepared-{digest([*inputs, digest(used.tolist())])}"
     return TrainingData(
         device=device,
-        examples=prepare(x, y, steps, key, device),
+        examples=prepare(x, y, steps, key, device, fit_on),
         train=torch.from_numpy(train).to(device),
         valid=torch.from_numpy(valid).to(device),
         preprocessing=steps,
@@ -106,6 +115,7 @@ def prepare_data(config: RunConfig) -> TrainingData:
         classes=images.classes,
         ordered=images.ordered,
         raw_sample=torch.from_numpy(x[train[:SAMPLE_SIZE]]),
+        table=images.table,
     )
 
 

@@ -55,7 +55,7 @@ def score(config: RunConfig, folder: RunFolder, classifier: Classifier) -> float
         ],
     }
     write_json(folder / "evaluation.json", evaluation)
-    if len(worst):
+    if len(worst) and not images.has_features:
         write_file(folder / "mistakes.png", _strip(images.x_test[indices[worst]]))
     return len(wrong) / len(labels)
 

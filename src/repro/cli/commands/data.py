@@ -5,6 +5,7 @@ It also gives the counts by class and split, and says what was skipped and what 
 repro data mnist                      into the user's cache
 repro data cifar10 data_dir=~/data    in that folder, downloading what is missing
 repro data custom dataset.path=cats
+repro data custom dataset.path=flowers.csv dataset.label=species
 """
 
 import argparse
@@ -43,18 +44,20 @@ def run(args: argparse.Namespace) -> int:
         name: "yes",
         f"{name}-folders": "complete, as class folders: its split is seeded and stratified",
     }.get(dataset.identity, "no: results on it are indicative")
-    means = images.x_train.mean((0, 2, 3), dtype=np.float64)
+    counts = f"{len(images.y_train):,} training and {len(images.y_test):,} test"
+    shape = " x ".join(map(str, images.shape)) + " features" * images.has_features
     facts = {
         "Data set": name,
         "Where": images.location,
         "Official": official,
         "Fingerprint": images.fingerprint,
-        "Images": f"{len(images.y_train):,} training and {len(images.y_test):,} test, of "
-        + " x ".join(map(str, images.shape)),
+        "Rows" if images.has_features else "Images": f"{counts}, of {shape}",
         "Classes": f"{len(images.classes)}: {', '.join(images.classes[:12])}"
         + (", ..." if len(images.classes) > 12 else ""),
-        "Channel means": ", ".join(f"{mean:.8f}" for mean in means),
     }
+    if not images.has_features:
+        means = images.x_train.mean((0, 2, 3), dtype=np.float64)
+        facts["Channel means"] = ", ".join(f"{mean:.8f}" for mean in means)
     for label, fact in facts.items():
         print(f"{label:15}{printable(str(fact))}")
     try:

@@ -1,8 +1,10 @@
-"""Write a trained run as a torch.export program, which loads without this package.
+"""Write a trained run as ONNX or as a torch.export program. Both load without this package.
 
-It takes float32 pixels in 0 to 255, shaped (batch, channels, height, width), and gives logits.
-The class names are in its extra file classes.json.
+A file name that ends in .onnx gives ONNX. The network takes float32 pixels in 0 to 255, shaped
+(batch, channels, height, width), or a table's features, shaped (batch, columns). It includes the
+preprocessing, and gives logits. The class and column names are in the file.
 
+  repro export 3fa8 -o net.onnx
   repro export 3fa8 -o net.pt2
 """
 
@@ -11,6 +13,7 @@ from pathlib import Path
 
 from repro.cli.arguments import add_config_dir_argument, take_store
 from repro.compose.user_folder import make_importable
+from repro.data.notes import some
 from repro.errors import UserError
 from repro.inference.export import export
 from repro.text import printable
@@ -33,6 +36,12 @@ def run(args: argparse.Namespace) -> int:
         raise UserError("Give one run. Name the file to write with -o FILE.")
     exported = export(store.find_trained(references[0]), args.output)
     shape = ", ".join(map(str, exported.input_shape))
-    print(f"torch.export.load(FILE).module() takes pixels in 0 to 255, as (batch, {shape}).")
+    subject = "torch.export.load(FILE).module()"
+    if exported.is_onnx:
+        subject = f"The ONNX input '{exported.input_name}'"
+    values = "pixels in 0 to 255" if exported.input_name == "pixels" else "unscaled features"
+    print(f"{subject} takes {values}, as (batch, {shape}).")
+    if exported.columns:
+        print(printable(f"They are the columns {some(exported.columns, 8)}."))
     print(printable(f"Wrote {exported.path}"))
     return 0

@@ -1,10 +1,12 @@
-"""Classify pictures, or folders of them, with a trained run.
+"""Classify pictures, folders of them, or the rows of a table, with a trained run.
 
 For a net trained on MNIST, the digit is found, scaled and centred as MNIST's digits were. For any
-other net, a picture is converted to the net's size and colours.
+other net, a picture is converted to the net's size and colours. A table needs the columns that
+the net was trained on, in any order.
 
   repro predict 3fa8 seven.jpg
   repro predict 3fa8 photos/ --format csv > answers.csv
+  repro predict 3fa8 new_rows.csv
 """
 
 import argparse
@@ -15,15 +17,18 @@ from pathlib import Path
 
 from repro.cli.arguments import add_config_dir_argument, take_store
 from repro.compose.user_folder import make_importable
-from repro.errors import UserError
+from repro.console import log_to_console
+from repro.data.formats.listing import TABLES
+from repro.errors import UserError, describe
 from repro.inference.picture_files import find_pictures
-from repro.inference.predict import Predictor
+from repro.inference.predict import Prediction, Predictor
 from repro.report.formats import to_csv
 from repro.text import printable
 
 log = logging.getLogger(__name__)
 
-Answer = tuple[str, list[tuple[str, float]], str]  # file, top classes and probabilities, warning
+# An example's place, its top classes with their probabilities, and its warning.
+Answer = tuple[dict[str, str | int], list[tuple[str, float]], str]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "files",
         nargs="+",
         metavar="PATH",
-        help="pictures, or folders of them; output_dir=FOLDER may be among them",
+        help="pictures, folders of them, or tables; output_dir=FOLDER may be among them",
     )
     parser.add_argument(
         "--top", type=int, default=3, metavar="N", help="classes to show (default: 3)"
@@ -54,34 +59,44 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.format != "text":
+        log_to_console(logging.WARNING)  # the notes would share standard output with the answers
     make_importable(args.config_dir)
     store, arguments = take_store([args.run, *args.files])
     if len(arguments) < 2 or args.top < 1:
-        raise UserError("Give a run, at least one picture, and a --top of 1 or more.")
+        raise UserError("Give a run, at least one picture or table, and a --top of 1 or more.")
     reference, *paths = arguments
     predictor = Predictor(store.find_trained(reference), args.prepare)
+    takes_features = len(predictor.classifier.input_shape) == 1
+    if takes_features and (args.invert or args.save_inputs or args.prepare != "auto"):
+        raise UserError(
+            "--invert, --prepare and --save-inputs are for images, but this run takes features."
+        )
 
-    files, errors = [], []  # one unreadable picture or empty folder does not stop the others
+    files, errors = [], []  # one unreadable file or empty folder does not stop the others
     for path in paths:
         try:
-            files += find_pictures(path)
+            files += [path] if takes_features else find_pictures(path)
         except UserError as error:
             errors.append(str(error))
     answers: list[Answer] = []
     for number, file in enumerate(files, 1):
         try:
-            prediction = predictor(Path(file), args.invert)
-        except UserError as error:
-            errors.append(str(error))
+            predictions = _classify(predictor, Path(file), args.invert)
+        except (UserError, OSError) as error:
+            errors.append(describe(error))
             continue
-        if args.save_inputs:  # the number keeps pictures of the same name apart
-            prediction.save_input(args.save_inputs / f"{number}-{Path(file).stem}.png")
-        if prediction.warning:
-            log.warning("%s: %s", file, prediction.warning)
-        ranked = prediction.ranked[: args.top]
-        answers.append((file, ranked, prediction.warning))
-        if args.format == "text":
-            print(printable(f"{file}: " + ", ".join(f"{name} {p:.1%}" for name, p in ranked)))
+        for prediction in predictions:
+            row = f":{prediction.row}" if prediction.row else ""
+            if args.save_inputs:  # the number keeps pictures of the same name apart
+                name = f"{number}-{Path(file).stem}{row.replace(':', '-')}.png"
+                prediction.save_input(args.save_inputs / name)
+            if prediction.warning and not row:  # a table has one warning for all its rows
+                log.warning("%s: %s", file, prediction.warning)
+            ranked = prediction.ranked[: args.top]
+            answers.append((_place(file, prediction), ranked, prediction.warning))
+            if args.format == "text":
+                print(printable(f"{file}{row}: " + ", ".join(f"{c} {p:.1%}" for c, p in ranked)))
 
     if args.format == "csv":
         print(_csv(answers, min(args.top, len(predictor.classifier.classes))), end="")
@@ -92,14 +107,33 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
+def _classify(predictor: Predictor, path: Path, invert: bool) -> list[Prediction]:
+    if path.suffix.lower() in TABLES and predictor.classifier.table:
+        return predictor.classify_rows(path, invert)
+    if path.suffix.lower() in (".csv", ".tsv"):
+        raise UserError(f"{path}: is a table, but this run was not trained on one. Give pictures.")
+    return [predictor(path, invert)]
+
+
+def _place(file: str, prediction: Prediction) -> dict[str, str | int]:
+    """Say where an example is: in which file, and for a table in which row and under which id."""
+    fields: dict[str, str | int | None] = {"file": file, "row": prediction.row, "id": prediction.id}
+    return {key: value for key, value in fields.items() if value is not None}
+
+
 def _csv(answers: list[Answer], top: int) -> str:
+    keys = ["file", *(key for key in ("row", "id") if any(key in place for place, *_ in answers))]
     suffixes = ["", *(f"_{rank}" for rank in range(2, top + 1))]
     header = [name + suffix for suffix in suffixes for name in ("class", "probability")]
     rows = [
-        [_cell(file), *(cell for name, p in ranked for cell in (_cell(name), p)), warning]
-        for file, ranked, warning in answers
+        [
+            *(_cell(str(place.get(key, ""))) for key in keys),
+            *(cell for name, p in ranked for cell in (_cell(name), p)),
+            warning,
+        ]
+        for place, ranked, warning in answers
     ]
-    return to_csv(["file", *header, "warning"], rows)
+    return to_csv([*keys, *header, "warning"], rows)
 
 
 def _cell(text: str) -> str:
@@ -109,7 +143,7 @@ def _cell(text: str) -> str:
 
 def _json(answers: list[Answer]) -> str:
     entries = []
-    for file, ranked, warning in answers:
+    for place, ranked, warning in answers:
         top = [{"class": name, "probability": p} for name, p in ranked]
-        entries.append({"file": file, **top[0], "top": top, "warning": warning or None})
+        entries.append({**place, **top[0], "top": top, "warning": warning or None})
     return json.dumps(entries, indent=1)

@@ -29,7 +29,7 @@ def class_folders(root: Path, size: int | None = None, test_share: float = 0.2) 
     files = listing.train + listing.test
     if not files:
         raise refusal(listing.faults)
-    classes = sorted({file.label for file in listing.train}, key=_natural)
+    classes = sorted({file.label for file in listing.train}, key=natural)
     if not listing.faults:
         check_class_count(len(classes), root)
     number = {name: index for index, name in enumerate(classes)}
@@ -153,7 +153,7 @@ def _file_hash(path: Path) -> bytes:
         return b""
 
 
-def _natural(name: str) -> tuple[int, int, str]:
+def natural(name: str) -> tuple[int, int, str]:
     return (0, int(name), name) if name.isdecimal() else (1, 0, name)
 
 

@@ -17,6 +17,8 @@ from repro.data.split import merge_validation
 from repro.errors import UserError
 
 ARCHIVES = (".zip", ".tar", ".tgz", ".gz", ".bz2", ".xz", ".7z", ".rar")
+TABLES = (".csv", ".tsv", ".tab", ".txt", ".data")
+SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers", ".parquet")
 _COMMON = (
     ".bmp",
     ".gif",
@@ -260,6 +262,8 @@ def _remedy(folder: Path) -> str:
     for entry in _scan(folder):
         if entry.name.lower().endswith(".npz"):
             return f"To read the arrays in it, use dataset.path={entry.path}."
+        if entry.name.lower().endswith((".csv", ".tsv")) and "test" not in entry.name.lower():
+            return f"To read a table in it, use dataset.path={entry.path}."
         if entry.name.lower().endswith(ARCHIVES):
             return f"Unpack {entry.name} first."
     return "Put each class's pictures in its own."

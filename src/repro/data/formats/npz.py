@@ -17,7 +17,7 @@ from repro.data.split import carve_test_set, merge_validation
 from repro.errors import UserError
 from repro.text import printable
 
-UNPACK = "Unpack it, and point dataset.path at the folder."
+UNPACK = "Unpack it, and point dataset.path at the folder or the table."
 
 
 def npz(path: Path, size: int | None, test_share: float) -> Images:
