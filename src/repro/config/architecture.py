@@ -1,10 +1,13 @@
-"""The config of a network: its list of layers, and the keys that reshape the whole list."""
+"""The config of a network: its list of layers or its model, and the keys that reshape the list."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from repro.config.schema import Count, NonNegative, Positive, Probability, Section, Target
+
+# The two options of `init` that do not draw every weight afresh.
+KEEP, FROM_RUN = "repro.nn.init.keep", "repro.nn.init.from_run"
 
 
 class LayerConfig(Target):
@@ -18,9 +21,10 @@ class LayerConfig(Target):
 
 
 class Architecture(Section):
-    """A network. The last of `layers` gives the logits, and the others are the hidden layers."""
+    """A network: either a whole `model`, or `layers` of which the last gives the logits."""
 
-    layers: Annotated[list[LayerConfig], Field(min_length=1)]
+    layers: list[LayerConfig] = []
+    model: Target | None = None  # a function or class that returns an nn.Module, with its arguments
     depth: Annotated[int, Field(ge=0, le=1000)] | None = None
     width: Count | None = None
     pieces: Count | None = None
@@ -33,9 +37,19 @@ class Architecture(Section):
     max_norm: Positive | None = None
     freeze: Annotated[int, Field(ge=0)] | None = None
 
+    @model_validator(mode="after")
+    def _check_has_one_network(self) -> Self:
+        if bool(self.layers) == bool(self.model):
+            raise ValueError("needs either `layers`, with at least 1 item, or `model`, not both.")
+        return self
+
     def expand(self, init: dict[str, Any]) -> list[LayerConfig]:
         """Apply depth, width, dropout and the other keys, and return the layers to be built."""
-        *hidden, output = [layer.dump(exclude_unset=True) for layer in self.layers]
+        if self.model:  # its arguments are kept apart, since one may be called `dropout` or `init`
+            entries = [{"_target_": self.model.target, "arguments": self.model.dump()}]
+        else:
+            entries = [layer.dump(exclude_unset=True) for layer in self.layers]
+        *hidden, output = entries
         if self.depth is not None:
             hidden = (hidden + hidden[-1:] * self.depth)[: self.depth]
         hidden = [dict(layer) for layer in hidden]
@@ -47,6 +61,8 @@ class Architecture(Section):
             layer = {"dropout": dropout, "rescale": index > 0} | layer
             own_init = layer.get("init", {})
             layer["init"] = own_init if "_target_" in own_init else init | own_init
+            if self.max_norm is not None:
+                layer["max_norm"] = self.max_norm
             if not layer["dropout"]:
                 del layer["rescale"]
             layers.append(LayerConfig.parse(layer, f"architecture.layers.{index}"))

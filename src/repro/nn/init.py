@@ -24,3 +24,17 @@ def by_fan_in(weight: Tensor, gain: float) -> None:
     if gain < 0:
         raise ValueError(f"gain must not be negative, but is {gain}")
     weight.normal_(0, math.sqrt(gain / weight[0].numel()))
+
+
+def keep(weight: Tensor) -> None:
+    """Leave the weight as its module made it. Biases are then left alone too."""
+
+
+def from_run(
+    weight: Tensor, run: str, range: float, new_output: bool = False, fingerprint: str = ""
+) -> None:
+    """Draw a new output layer's weight as `uniform` does, for a network that starts from `run`.
+
+    The other weights are copied from that run. `fingerprint` identifies them, once they are read.
+    """
+    uniform(weight, range)

@@ -30,7 +30,7 @@ class GradientVariance(Watcher):
     @torch.enable_grad()
     def observe(self, network: Network, data: Data, memory: dict[str, Tensor]) -> dict[str, float]:
         x, y = data.train.first(self.examples)
-        layers = list(network.sampling().weights().values())
+        layers = list(network.requires_grad_().sampling().weights().values())
         weights = layers[0][0], layers[-1][0]
         draws = [
             torch.autograd.grad(F.cross_entropy(network(x), y), weights) for _ in range(self.masks)

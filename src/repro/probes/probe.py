@@ -69,9 +69,11 @@ def require_counts(probe: object, *names: str) -> None:
 
 def hidden_outputs(network: Network, x: Tensor) -> dict[str, Tensor]:
     """Run a batch through the network, and return each hidden layer's output by name."""
-    outputs = {}
+    model = network.whole_model
+    outputs = model.activations(network[0][:-1](x))[1] if model else {}
     for name, block in list(network.named_children())[:-1]:
         outputs[name] = x = block(x)
     if not outputs:
-        raise ValueError("the network has no hidden layer to look at")
+        lacks = "activation module, such as nn.ReLU," if model else "hidden layer"
+        raise ValueError(f"the network has no {lacks} to look at")
     return outputs

@@ -41,7 +41,8 @@ class SignChanges(Watcher):
 
     def observe(self, network: Network, data: Data, memory: dict[str, Tensor]) -> dict[str, float]:
         batches = data.train.batches(self.examples)
-        now = torch.cat([hidden_outputs(network, x)["h0"] > 0 for x, _ in batches]).cpu()
+        first_layer = (next(iter(hidden_outputs(network, x).values())) for x, _ in batches)
+        now = torch.cat([h > 0 for h in first_layer]).cpu()
         before, memory["positive"] = memory.get("positive"), now
         if before is None:
             return {}

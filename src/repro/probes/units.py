@@ -1,9 +1,11 @@
 """Inspect a trained network's units: their outputs, their filters and their unused pieces."""
 
+from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from repro.nn import Maxout, MaxoutConv2d
 from repro.nn.network import Network
@@ -52,7 +54,8 @@ class Filters(Probe):
         require_counts(self, "units")
 
     def measure(self, network: Network, data: Data) -> Values:
-        layer = network[0].get_submodule("layer")
+        model = network.whole_model
+        layer = next(iter(model.layers().values())) if model else network[0].get_submodule("layer")
         weight = layer.get_parameter("weight").cpu()  # MPS has no float64
         if weight.dim() == 2:
             weight = weight.unflatten(1, data.train.first(1)[0].shape[1:])
@@ -74,13 +77,18 @@ class UnusedFilters(Probe):
 
     def measure(self, network: Network, data: Data) -> Values:
         used: dict[str, Tensor] = {}
-        for x, _ in data.train.batches(self.examples):
-            for name, block in network.named_children():
-                assert isinstance(block, nn.Sequential)
-                x, layer = block[:-1](x), block[-1]
+
+        def record(name: str, layer: Maxout | MaxoutConv2d, inputs: tuple[Tensor]) -> None:
+            used[name] = _winners(layer, inputs[0]) | used.get(name, False)
+
+        model = network.whole_model
+        blocks = {name: block.get_submodule("layer") for name, block in network.named_children()}
+        with ExitStack() as hooks:
+            for name, layer in (model.layers() if model else blocks).items():
                 if isinstance(layer, Maxout | MaxoutConv2d):
-                    used[name] = _winners(layer, x) | used.get(name, False)
-                x = layer(x)
+                    hooks.enter_context(layer.register_forward_pre_hook(partial(record, name)))
+            for x, _ in data.train.batches(self.examples):
+                network(x)
         if not used:
             raise ValueError("the network has no maxout layer")
         unused = {name: ~pieces.flatten() for name, pieces in used.items()}

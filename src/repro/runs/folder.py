@@ -70,6 +70,20 @@ class RunFolder:
         return self / "checkpoint.history.jsonl"
 
     @property
+    def checkpoint_inputs(self) -> Path:
+        """The preprocessing, input shape and class names, which go with a checkpoint's weights."""
+        return self / "checkpoint.inputs.pt"
+
+    @property
+    def last_state(self) -> Path:
+        """The state in which the first phase ended, from which a longer run can go on."""
+        return self / "last_state.pt"
+
+    def initial_weights(self, fingerprint: str) -> Path:
+        """The run's own copy of the weights that `init=from_run` took."""
+        return self / f"initial-{fingerprint}.pt"
+
+    @property
     def metrics(self) -> Path:
         return self / "metrics.jsonl"
 

@@ -7,6 +7,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+from repro.config.architecture import FROM_RUN
 from repro.config.run import Protocol, RunConfig
 from repro.config.schema import Target, flatten, normalise
 from repro.runs.own_code import LIBRARIES, file_digest, module_digests
@@ -44,9 +45,13 @@ def recipe(config: RunConfig) -> dict[str, Any]:
     settings = config.dump(exclude=excluded | {"trainer": _INCIDENTAL_TRAINER_KEYS})
     settings["optimizer"] = config.optimizer.dump(exclude_defaults=True)
     # The expanded layers stand for `architecture` and `init`, so equal networks have equal ids.
-    layers = config.architecture.expand(config.init.spec())
+    layers = config.architecture.expand(init := config.init.spec())
     settings["architecture"] = [layer.dump(exclude_defaults=True) for layer in layers]
+    settings["architecture"][0]["frozen layers"] = config.architecture.freeze or None
     del settings["init"]
+    if config.init.target == FROM_RUN:  # which weights it takes, and not where it found them
+        for layer in settings["architecture"]:
+            layer["init"] = {key: value for key, value in init.items() if key != "run"}
     values = {
         "numerics": NUMERICS,
         "seed": settings.pop("seed"),

@@ -48,6 +48,18 @@ def module_digests(targets: Iterable[str]) -> dict[str, str]:
     return dict(sorted(digests.items()))
 
 
+def is_own_module(name: str) -> bool:
+    """Whether an imported module is the user's, and not from Python, a library or this package."""
+    if name == "__main__":  # a script or a notebook
+        return True
+    path = getattr(sys.modules.get(name), "__file__", None)
+    return (
+        name.partition(".")[0] not in LIBRARIES
+        and bool(path)
+        and not _is_installed(Path(path or ""))
+    )
+
+
 def _files(dotted: str, named: set[str]) -> Iterator[tuple[str, Path]]:
     """Yield the name and file of each of the user's modules along a dotted name."""
     name, *parts = dotted.split(".")

@@ -2,6 +2,7 @@
 
 import json
 import logging
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,10 +12,12 @@ from repro.config.run import RunConfig, run_name
 from repro.config.schema import Section, flatten
 from repro.errors import UserError
 from repro.runs.blow_up import history_blew_up
-from repro.runs.folder import RunFolder
+from repro.runs.folder import RunFolder, Unreadable
 from repro.runs.identity import decides_result, digest, not_in_sources, own_code, run_id
 
 log = logging.getLogger(__name__)
+
+SHIPPED = Path(__file__).parents[1] / "pretrained"  # has a run folder for each shipped network
 
 Record = TypeVar("Record", bound=Section)
 
@@ -72,6 +75,10 @@ class Run:
         return {key: value for key, value in self.settings.items() if decides_result(key)}
 
 
+def shipped_names() -> list[str]:
+    return sorted(path.parent.name for path in SHIPPED.glob("*/config.yaml"))
+
+
 class Store:
     def __init__(self, root: Path | str) -> None:
         self.root = Path(root).expanduser()
@@ -116,8 +123,13 @@ class Store:
         return [run for run_id in self.ids() if (run := self.run(run_id))]
 
     def find(self, reference: str | Path, or_published: bool = True) -> RunFolder:
-        """Find a run by its folder, its id, or the start of its id. Published runs come last."""
+        """Find a run by its folder, its id or the start of it, or a shipped network by its name.
+
+        The user's own runs come first. Without `or_published`, only they are searched.
+        """
         path = Path(reference).expanduser()
+        if or_published and str(reference) in shipped_names():
+            return self._find_by_name(str(reference))
         if (path / "config.yaml").is_file():
             return RunFolder(path.resolve())
         for store in (self, self.published) if or_published else (self,):
@@ -137,6 +149,19 @@ class Store:
             f"{self.root / 'runs'}. List the runs with `repro runs`, or give output_dir=FOLDER."
             + published
         )
+
+    def _find_by_name(self, name: str) -> RunFolder:
+        """Return a shipped network, unless the user has a run folder of exactly that name."""
+        for own in (RunFolder(Path(name).resolve()), self.folder(name)):
+            with suppress(Unreadable):  # such as a folder of data, or another tool's config.yaml
+                own.config()
+                log.warning(
+                    "Using your own run %s. For the shipped network of that name, give %s",
+                    own.path,
+                    SHIPPED / name,
+                )
+                return own
+        return RunFolder(SHIPPED / name)
 
     def find_trained(self, reference: str | Path) -> RunFolder:
         """Like `find`, but prefer a published run to an unfinished one that has the same id."""

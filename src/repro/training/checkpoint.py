@@ -13,6 +13,8 @@ from repro.runs.folder import Row, RunFolder, Unreadable, append, as_lines
 from repro.signals import Interrupted, StopRequest
 from repro.training.diagnostics.watchers import Watchers
 from repro.training.loop import Trainer
+from repro.training.preparation import TrainingData
+from repro.training.protocols import next_phase, phase_count
 
 log = logging.getLogger(__name__)
 
@@ -48,11 +50,35 @@ class Checkpointer:
             or self._unsaved_seconds() > GPU_SECONDS_BETWEEN_CHECKPOINTS
         ):
             self._save(trainer)
+        self._keep_last_state(trainer)
+
+    def save_inputs(self, data: TrainingData) -> None:
+        """Save what is needed beside a checkpoint to use its weights before the run finishes."""
+        content = {
+            "preprocessing": tensor_files.weights_of(data.preprocessing),
+            "input_shape": list(data.shape),
+            "classes": data.classes,
+        }
+        tensor_files.save(self.folder.checkpoint_inputs, content)
 
     def restore(self, trainer: Trainer, saved: dict[str, Any]) -> None:
         """Put the trainer and the watchers back as a checkpoint has them."""
         trainer.load_state_dict(saved)
         self.watchers.load_state_dict(saved.get("probes", {}))
+        if not trainer.outcomes:  # a kill may have come between the checkpoint and the last state
+            trainer.phase = next_phase(trainer.config, trainer.data, [], trainer.history)
+            self._keep_last_state(trainer)
+
+    def _keep_last_state(self, trainer: Trainer) -> None:
+        """If the first phase's last epoch has just ended, save the whole state and its history.
+
+        A longer run goes on from it, and during a second phase it has the best weights so far.
+        """
+        if trainer.outcomes or not (reason := trainer.reason_to_stop()):
+            return
+        if reason == "limit" or phase_count(trainer.config) == 2:
+            content = trainer.state_dict() | {"probes": self.watchers.state_dict()}
+            tensor_files.save(self.folder.last_state, content)
 
     def _save(self, trainer: Trainer) -> None:
         """Write a checkpoint, and add the new rows of the history to both of its files.
@@ -94,6 +120,17 @@ def latest(folder: RunFolder) -> dict[str, Any] | None:
                 # Otherwise the next save would make it the backup, in place of the good one.
                 replace_file(path, path.with_suffix(".damaged"))
     return None
+
+
+def delete(folder: RunFolder) -> None:
+    """Delete a finished run's checkpoints. Its last state stays if more epochs could change it."""
+    result = folder.result()
+    paths = [*folder.checkpoints, folder.checkpoint_history, folder.checkpoint_inputs]
+    capped = any(phase["stopped"] == "limit" for phase in result["phases"])
+    if result["status"] != "completed" or not capped:
+        paths.append(folder.last_state)
+    for path in paths:
+        path.unlink(missing_ok=True)
 
 
 def _history(folder: RunFolder, size: int, crc32: int, new_rows: list[Row]) -> list[Row]:

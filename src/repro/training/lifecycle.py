@@ -8,22 +8,22 @@ from typing import Any
 from repro import kernels
 from repro.config.run import RunConfig, run_name
 from repro.errors import UserError, describe
-from repro.inference import tensor_files
+from repro.inference import initial_weights
 from repro.inference.classifier import Classifier
 from repro.runs import replacement
 from repro.runs.folder import FINISHED, NewerFormat, RunFolder, Unreadable
-from repro.runs.identity import first_phase, own_code
+from repro.runs.identity import own_code
 from repro.runs.provenance import record_start, warn_if_package_changed
 from repro.runs.store import Store
 from repro.signals import stop_requests
 from repro.tracking.wandb_logger import WandbLogger, in_wandb_sweep
-from repro.training import checkpoint, class_names, hardware, results
+from repro.training import checkpoint, class_names, earlier_runs, hardware, results
+from repro.training.diagnostics.pretrained import warn_if_overwritten
 from repro.training.diagnostics.probing import missing_probes, take_probes
 from repro.training.diagnostics.watchers import Watchers
 from repro.training.display import Display
 from repro.training.loop import Diverged, Trainer
 from repro.training.preparation import prepare_data
-from repro.training.protocols import needs_first_weights, phase_count
 from repro.training.scoring import score
 
 log = logging.getLogger(__name__)
@@ -195,6 +195,7 @@ def _attempt(
     trainer = None
     with WandbLogger(config, folder) as wandb_logger:
         try:
+            initial_weights.keep_copy(config, folder)
             data, display = prepare_data(config), Display(bar)
             with stop_requests() as stop:
                 watchers = Watchers(config, missing_probes(config, folder))
@@ -211,12 +212,14 @@ def _attempt(
                     batch_hooks=[display.batch, checkpointer.batch],
                 )
                 _announce(trainer, folder)
+                warn_if_overwritten(config, data)
                 if saved := checkpoint.latest(folder):
                     checkpointer.restore(trainer, saved)
                     state = trainer.state
                     log.info("Resuming in epoch %d of phase %s.", state.epoch + 1, state.phase)
-                elif _reuse_holdout_run(trainer, folder):
-                    watchers.load_state_dict({})  # they have missed the first phase
+                else:
+                    earlier_runs.reuse(trainer, checkpointer)
+                checkpointer.save_inputs(data)
                 folder.write_rows(trainer.history)
                 wandb_logger.log(trainer.history)
                 try:
@@ -237,33 +240,7 @@ def _attempt(
         except UserError as error:  # the disk is full, so report the first write that failed
             raise UserError(ending.get("message") or str(error)) from error
         if ending["status"] in FINISHED:
-            for path in (*folder.checkpoints, folder.checkpoint_history):
-                path.unlink(missing_ok=True)
-
-
-def _reuse_holdout_run(trainer: Trainer, folder: RunFolder) -> bool:
-    """Skip the first phase if a finished holdout run has trained it. Return whether one has."""
-    config = trainer.config
-    if phase_count(config) == 1 or config.force:
-        return False
-    holdout = folder_of(first_phase(config))
-    try:
-        result = holdout.result()
-        if result.get("status") != "completed" or replacement.is_pending(holdout):
-            return False
-        weights = None
-        if needs_first_weights(config, result["phases"][0]):
-            if not holdout.weights.exists() or result.get("saved_network_fault"):
-                return False
-            weights = tensor_files.load(holdout.weights)["network"]
-        history = holdout.rows()
-    except UserError:  # its files are damaged, or of a newer format
-        return False
-    trainer.skip_first_phase(weights, history, result["phases"], result["provenance"]["seconds"])
-    log.info("Taking the first phase from run %s, which has already trained it.", holdout.id)
-    warn_if_package_changed([holdout])
-    record_start(folder, own_code(config), earlier=holdout)
-    return True
+            checkpoint.delete(folder)
 
 
 def _announce(trainer: Trainer, folder: RunFolder) -> None:
@@ -278,6 +255,12 @@ def _announce(trainer: Trainer, folder: RunFolder) -> None:
         data.device,
         config.trainer.precision,
     )
+    if frozen := trainer.network.frozen_layers:
+        log.info(
+            "Frozen: %s. That leaves %s parameters to train.",
+            ", ".join(frozen) if len(frozen) < 5 else f"{frozen[0]} to {frozen[-1]}",
+            f"{sum(p.numel() for p in trainer.network.parameters() if p.requires_grad):,}",
+        )
     cpu = data.device.type == "cpu"
     if cpu and config.trainer.precision == "bf16" and not kernels.native_bf16(data.device):
         log.warning(

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from torch import Tensor
 
+from repro.config.architecture import FROM_RUN, KEEP
 from repro.config.run import RunConfig
 from repro.data.images import Images
 from repro.data.split import at_most, commonest_class, hold_out
@@ -78,7 +79,8 @@ def _initial_plateau(config: RunConfig, history: list[Row], x: Tensor, classes: 
     # A short plateau is normal: the CIFAR recipes spend a dozen of their hundreds of epochs on one.
     if plateau < max(FEWEST_EPOCHS, len(history) / 5):
         return None
-    if limit := larger_range(config, x, classes):
+    drawn = config.init.target not in (KEEP, FROM_RUN)  # or else they may be pretrained
+    if drawn and (limit := larger_range(config, x, classes)):
         is_uniform = config.init.target == "repro.nn.init.uniform"
         remedy = f"{'' if is_uniform else 'init=uniform '}init.range={limit}"
     elif plateau == len(history) and losses[-1] > (1 - FLAT / 4) * losses[-2]:
@@ -101,7 +103,7 @@ def _poor_fit(config: RunConfig, history: list[Row], chance: float) -> str | Non
     rising = history[-1]["valid/loss"] > 1.1 * min(row["valid/loss"] for row in history)
     if rising and valid > max(4 * train, train + 0.03):
         remedy = "architecture.dropout=0.5"
-        if dropout >= 0.5:
+        if dropout >= 0.5 or config.architecture.model:  # whose dropout is its own affair
             weight_decay = max(10 * config.optimizer.l2, 1e-4)
             remedy = f"optimizer.l2={weight_decay:.3g}, which is weight decay, or more data"
         return f"The network overfits: {errors}. Try {remedy}."
@@ -111,7 +113,11 @@ def _poor_fit(config: RunConfig, history: list[Row], chance: float) -> str | Non
     if converged and valid > 0.15 and train > 0.8 * valid:
         first = config.architecture.expand({})[0].spec().get("units")
         remedy = f"architecture.width={2 * first}" if first else "a larger architecture"
-        if dropout:
+        if frozen := config.architecture.freeze:
+            remedy = f"architecture.freeze={frozen // 2}"
+        elif config.init.target == FROM_RUN:  # whose weights fit only this width
+            remedy = "a larger network to start from"
+        if dropout and not config.architecture.model:
             remedy += f" or architecture.dropout={dropout / 2:.2g}"
         return f"The network underfits: {errors}. The loss has stopped falling. Try {remedy}."
     return None

@@ -26,7 +26,7 @@ def measure(network: Network, x: Tensor, y: Tensor, update: Callable[[], None]) 
 
     The network and the random generators are left as the update alone would leave them.
     """
-    weights = network.weights()
+    weights = {n: w for n, w in network.weights().items() if n not in network.frozen_layers}
     before = {name: [w.detach().clone() for w in layer] for name, layer in weights.items()}
     update()
 
@@ -52,6 +52,10 @@ def measure(network: Network, x: Tensor, y: Tensor, update: Callable[[], None]) 
 
 def _forward(network: Network, x: Tensor) -> tuple[Tensor, dict[str, float]]:
     """Return the logits, and the share of dead units in each hidden layer."""
+    if model := network.whole_model:
+        logits, outputs = model.activations(network[0][:-1](x))
+        dead_units = {name: _by_unit(h == h[:1]).all(1) for name, h in outputs.items()}
+        return logits, {f"{name}/dead": d.float().mean().item() for name, d in dead_units.items()}
     shares = {}
     *hidden, (_, output) = network.named_children()
     for name, block in hidden:
