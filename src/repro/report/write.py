@@ -98,12 +98,19 @@ def _write(
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "default": str}
+    runs_page = environment.get_template("runs.html").render(
+        root="",
+        here="runs",
+        is_published=is_published,
+        has_published=bool(published),
+        explorer=explorer_data(store),
+        skipped=store.skipped,
+    )
+    write_file(folder / "runs.html", runs_page)
     page = environment.get_template("index.html").render(
         sections=sections,
         published=[s for s in _sections(published or {}) if s["findings"].plan.slots],
         is_published=is_published,
-        explorer=explorer_data(store),
-        skipped=store.skipped,
         written=datetime.now().astimezone().strftime("%Y-%m-%d %H:%M %Z"),
     )
     write_file(folder / "index.html", page)
