@@ -13,6 +13,14 @@ from repro.compose.paths import CONF
 from repro.launch import cost
 
 
+MODEL = """
+from torch import nn
+
+def make():
+    return nn.Sequential(nn.Conv2d(1, 2, 3), nn.Flatten(), nn.Linear(72, 1000))
+"""
+
+
 def write(name, text):
     Path("mine", name).parent.mkdir(parents=True, exist_ok=True)
     Path("mine", name).write_text(text, "utf-8")
@@ -112,6 +120,15 @@ def test_the_summary_is_of_the_network_that_is_trained(repro, tiny):
     assert rows["y"][:3] == ["0.2", "3", str((16 + 1) * 3)]
     repro("train", *tiny)
     assert total == f"{only_run().result['parameters']:,} parameters."
+
+
+def test_the_summary_opens_a_whole_model_and_marks_frozen_layers(repro, tiny):
+    write("summed.py", MODEL)
+    write("architecture/whole.yaml", "model: {_target_: summed.make}")
+    chosen = "--config-dir=mine", "architecture=whole", "architecture.freeze=1"
+    rows, total = summary_rows(repro, *tiny[:2], *chosen)
+    assert [rows[f"y.{n}"][:2] for n in (0, 2)] == [["2 x 6 x 6", "20 (frozen)"], ["3", "219"]]
+    assert total == "239 parameters (20 frozen)."
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import codecs
 import sys
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,6 +12,8 @@ from repro.compose.composer import Composer
 from repro.config.run import RunConfig
 from repro.errors import UserError, suggest
 from repro.text import columns
+
+MODULE_WIDTH = 100
 
 
 def print_config(
@@ -44,7 +47,7 @@ def print_network(config: RunConfig) -> None:
                 _sizes(layer.shape or ()),
                 f"{layer.parameters:,}{_frozen(layer.parameters, layer.frozen)}",
                 f"{layer.max_norm:g}" if layer.max_norm else "",
-                layer.module,
+                textwrap.shorten(layer.module, MODULE_WIDTH, placeholder=" ...)"),
             ]
         )
     print(columns(["layer", "dropout before", "output", "parameters", "max-norm", "module"], rows))

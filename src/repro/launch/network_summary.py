@@ -35,7 +35,7 @@ class NetworkSummary:
 def summarise_network(config: RunConfig) -> NetworkSummary:
     """Build the network for the config's data, and pass one example through it."""
     images = load_images(config)
-    network = build_network(config, images.shape, len(images.classes)).eval()
+    network = build_network(config, images.shape, len(images.classes), initialise=False).eval()
     shapes: dict[nn.Module, tuple[int, ...]] = {}
 
     def record(module: nn.Module, _: Any, output: Any) -> None:
@@ -52,16 +52,20 @@ def summarise_network(config: RunConfig) -> NetworkSummary:
         for index, (path, part) in enumerate(_parts(name, block.get_submodule("layer"))):
             total, frozen = _count(part)
             dropout = 0 if index else layer.dropout
-            max_norm = layer.max_norm if total > frozen else None
+            has_weights = any(p.dim() > 1 and p.requires_grad for p in part.parameters())
+            max_norm = layer.max_norm if has_weights else None
             row = path, _describe(part), shapes.get(part), total, frozen, dropout, max_norm
             layers.append(LayerSummary(*row))
     return NetworkSummary(tuple(images.shape), layers, *_count(network))
 
 
 def _parts(name: str, layer: nn.Module) -> Iterator[tuple[str, nn.Module]]:
-    """Yield a layer, or its children if it has several and all of its parameters are theirs."""
-    children = dict(layer.named_children())
-    if len(children) > 1 and not list(layer.parameters(recurse=False)):
+    """Yield a layer, or the modules that it only holds together, as a whole model does."""
+    inner, children = layer, dict(layer.named_children())
+    while len(children) == 1 and not list(inner.parameters(recurse=False)):  # a wrapper
+        (inner,) = children.values()
+        children = dict(inner.named_children())
+    if len(children) > 1 and not list(inner.parameters(recurse=False)):
         yield from ((f"{name}.{key}", child) for key, child in children.items())
     else:
         yield name, layer
