@@ -23,7 +23,7 @@ def test_runs_are_listed_with_every_setting_and_result(repro, tiny):
     frame = list_runs(output_dir=Path("mine")).set_index("seed")
     assert np.isnan(frame.test_error[1]) and frame.test_error.dtype == float
 
-    (row,) = list_runs("seed=0", output_dir="mine").to_dict("records")
+    (row,) = list_runs("seed=0", "output_dir=mine").to_dict("records")
     repro("train", *tiny)
     run = only_run()
     assert (row["id"], row["path"]) == (run.id, str(Path("mine/runs", run.id).absolute()))

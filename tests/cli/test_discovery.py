@@ -108,7 +108,7 @@ def test_hydras_cfg_flag(repro):
 
 
 def summary_rows(repro, *overrides):
-    *lines, _, total = repro("train", "--summary", *overrides).out.splitlines()
+    *lines, _, total = repro("train", "--summary", *overrides).out.split("\nlayer ")[1].splitlines()
     return {row[0]: row[1:] for row in (re.split(r"  +", line) for line in lines[2:])}, total
 
 

@@ -16,7 +16,7 @@ import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from repro.api.python_warnings import warn
 
@@ -49,15 +49,24 @@ def call(task: str, *arguments: Any, quiet: bool) -> Any:
     return value
 
 
+class _Setting(NamedTuple):
+    """What a child takes from the caller as it starts."""
+
+    pid: int
+    directory: Path
+    inode: int  # of the directory, which may have been deleted and made again
+    environment: dict[str, str]
+
+
 class _Child:
-    def __init__(self, setting: tuple[int, Path, dict[str, str]]) -> None:
-        self.setting = setting  # our process id, working directory and environment
+    def __init__(self, setting: _Setting) -> None:
+        self.setting = setting
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-u", "-m", "repro.api.child"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            env=setting[2],
+            env=setting.environment,
         )
         assert self.process.stdin and self.process.stdout
         self.requests, self.output = self.process.stdin, self.process.stdout
@@ -104,7 +113,7 @@ def _show(text: str) -> None:
 
 def _idle_or_new_child() -> _Child:
     """Return a child that has the caller's present directory, environment and `sys.path`."""
-    setting = os.getpid(), Path.cwd(), _environment()
+    setting = _Setting(os.getpid(), Path.cwd(), Path.cwd().stat().st_ino, _environment())
     with suppress(queue.Empty):
         while child := _idle.get_nowait():
             if child.setting == setting and child.process.poll() is None:
@@ -124,7 +133,7 @@ def _environment() -> dict[str, str]:
 
 
 def _dismiss(child: _Child) -> None:
-    if child.setting[0] == os.getpid():  # after a fork, the idle children are still the parent's
+    if child.setting.pid == os.getpid():  # after a fork, the idle children are still the parent's
         child.process.terminate()  # closing is not enough, if a fork has copied the pipe
         child.close()
 

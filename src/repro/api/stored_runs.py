@@ -27,11 +27,12 @@ def list_runs(*filters: PathLike, output_dir: PathLike = "outputs") -> "pd.DataF
     import pandas as pd
 
     from repro.launch.listing import full_record
+    from repro.launch.stores import take_store
     from repro.runs.query import select, sort
-    from repro.runs.store import Store
 
+    store, tests = take_store(list(map(os.fspath, filters)), default=os.fspath(output_dir))
     with log_as_warnings():
-        runs = sort(select(Store(os.fspath(output_dir)), list(map(os.fspath, filters))), "name")
+        runs = sort(select(store, tests), "name")
         records = [dict.fromkeys(_FIRST_COLUMNS) | full_record(run) for run in runs]
     frame = pd.DataFrame(records, columns=None if records else _FIRST_COLUMNS)
     return frame.astype({"valid_error": float, "test_error": float})

@@ -4,10 +4,7 @@ import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
-import yaml
-
-from repro.compose.paths import CONF
-from repro.runs.store import Store
+from repro.launch.stores import take_store as take_store
 
 
 def add_config_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,10 +25,3 @@ def add_config_dir_argument(parser: argparse.ArgumentParser) -> None:
 def split_overrides(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
     """Split arguments into plain names and KEY=VALUE overrides."""
     return [a for a in arguments if "=" not in a], [a for a in arguments if "=" in a]
-
-
-def take_store(arguments: Sequence[str]) -> tuple[Store, list[str]]:
-    """Return the store that `output_dir=` names, or the default one, and the other arguments."""
-    given = [a.partition("=")[2].strip("'\"") for a in arguments if a.startswith("output_dir=")]
-    root = given[-1] if given else yaml.safe_load((CONF / "config.yaml").read_bytes())["output_dir"]
-    return Store(root), [a for a in arguments if not a.startswith("output_dir=")]

@@ -50,7 +50,8 @@ def print_network(config: RunConfig) -> None:
                 textwrap.shorten(layer.module, MODULE_WIDTH, placeholder=" ...)"),
             ]
         )
-    print(columns(["layer", "dropout before", "output", "parameters", "max-norm", "module"], rows))
+    header = ["layer", "dropout before", "output", "parameters", "max-norm", "module"]
+    print(f"\n{columns(header, rows)}")
     print(f"\n{network.parameters:,} parameters{_frozen(network.parameters, network.frozen)}.")
 
 

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from repro.config.run import RunConfig
 from repro.inference.build import build_network
 from repro.nn import fast_paths
-from repro.training.preparation import load_images
+from repro.training.preparation import load_images, resolve_config
 
 
 @dataclass(frozen=True)
@@ -34,8 +34,9 @@ class NetworkSummary:
 
 def summarise_network(config: RunConfig) -> NetworkSummary:
     """Build the network for the config's data, and pass one example through it."""
+    config = resolve_config(config)
     images = load_images(config)
-    network = build_network(config, images.shape, len(images.classes), initialise=False).eval()
+    network = build_network(config, images.shape, len(images.classes)).eval()
     shapes: dict[nn.Module, tuple[int, ...]] = {}
 
     def record(module: nn.Module, _: Any, output: Any) -> None:
