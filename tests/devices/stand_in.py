@@ -110,6 +110,8 @@ class Graph:
         arguments = op._schema.arguments
         given = dict(zip((argument.name for argument in arguments), args, strict=False)) | kwargs
         written = [given.get(a.name) for a in arguments if a.alias_info and a.alias_info.is_write]
+        if op is aten.native_batch_norm.default:  # whose schema does not say that it writes
+            written += [given["running_mean"], given["running_var"]]
         self.overwritten += [(tensor, tensor.clone()) for tensor in tensors_in(written)]
         out = compute(op, args, kwargs)
         if not op.is_view:

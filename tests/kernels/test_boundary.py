@@ -94,6 +94,17 @@ def test_a_zero_input_does_not_hide_a_nan_weight():
     assert layer(torch.zeros(1, 6)).isnan().tolist() == [[True, False, False]]
 
 
+@pytest.mark.parametrize("bf16", [False, True])
+@pytest.mark.parametrize("value", [torch.nan, torch.inf, -torch.inf])
+def test_a_weight_that_is_not_finite_gives_what_pytorch_does(value, bf16):
+    layer, x = Maxout(300, 50, 2), torch.ones(2, 300)
+    layer.weight.data[97, 299], x[0, 299] = value, 0  # in the last of several tiles
+    with fast_paths(False):
+        expected = layer(x)
+    with torch.autocast("cpu", enabled=bf16):
+        torch.testing.assert_close(layer(x).float(), expected, equal_nan=True, rtol=0, atol=0.01)
+
+
 def test_an_image_without_a_batch_axis():
     layer, x = MaxoutConv2d(1, 12, 2, 5), torch.rand(1, 28, 28)  # 24 filters, and 24 rows
     torch.testing.assert_close(layer(x), layer(x[None])[0])

@@ -4,8 +4,6 @@ The rules depend on shapes and devices, never on timings, so a run takes the sam
 The kernels do not check sizes, so an input of the wrong shape goes to PyTorch, which raises.
 """
 
-import math
-
 import torch
 from torch import Tensor
 
@@ -32,8 +30,6 @@ def can_fuse_dense(x: Tensor, weight: Tensor, bias: Tensor, pieces: int) -> bool
         and pieces >= DENSE_SPARSITY
         and x.shape[-1:] == weight.shape[1:]
         and bias.shape == weight.shape[:1]
-        # The kernel skips zero inputs, and would hide that zero times NaN or infinity is NaN.
-        and math.isfinite(weight.detach().sum())
     )
 
 

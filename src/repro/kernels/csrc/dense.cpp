@@ -55,6 +55,24 @@ void bf16_forward(const LayerSizes& layer, const float* x, const float* weight, 
   });
 }
 
+// `size` is a multiple of LANES.
+bool all_finite(const float* values, Index size) {
+  constexpr int32_t EXPONENT = 0x7f800000;  // all of its bits are set in NaN and infinity
+  Ints found = {};
+  for (Index i = 0; i < size; i += LANES) found |= (Ints(load(values + i)) & EXPONENT) == EXPONENT;
+  for (Index lane = 0; lane < LANES; lane++) {
+    if (found[lane]) return false;
+  }
+  return true;
+}
+
+// Add the terms that the sparse product skips. Zero times NaN or infinity is NaN.
+void add_zero_terms(const float* x, Index inputs, Input tile, Index columns, float* z) {
+  for (Index i = 0; i < inputs; i++) {
+    for (Index f = 0; x[i] == 0 && f < columns; f++) z[f] += x[i] * tile[i][f];
+  }
+}
+
 void sparse_forward(const LayerSizes& layer, const float* x, const float* weight, const float* bias,
                     float* h, int32_t* winner) {
   // A tile of the weight stays in cache while every example visits it.
@@ -82,6 +100,11 @@ void sparse_forward(const LayerSizes& layer, const float* x, const float* weight
     for (Index block = 0; block < Index(blocks.size()); block++) {
       transpose({weight + first * inputs + block * TILE_INPUTS, inputs}, {tile, columns}, count,
                 inputs_in(block));
+      const bool finite = all_finite(tile, inputs_in(block) * columns);
+      for (Index n = 0; !finite && n < layer.batch; n++) {
+        add_zero_terms(x + n * inputs + block * TILE_INPUTS, inputs_in(block), {tile, columns},
+                       columns, z + n * columns);
+      }
       for (Index n = 0; n < layer.batch; n++) {
         if (n < count && block + 1 < Index(blocks.size())) {  // a row of the next tile
           prefetch(weight + (first + n) * inputs + (block + 1) * TILE_INPUTS, inputs_in(block + 1));
