@@ -6,6 +6,7 @@
 
 import functools
 import inspect
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -21,6 +22,8 @@ from repro.runs.store import Store
 from repro.targets import resolve
 
 Values = dict[str, Any]
+
+_MODEL_TARGET = "architecture.model._target_"
 
 
 def with_source_run(
@@ -62,37 +65,41 @@ def complete(values: Values, import_targets: bool) -> Values:
         root = str(values["output_dir"])
         values = values | {"init": init | {"run": _name(_find(init["run"], root), Store(root))}}
 
-    typed = {key_of(override) for override in origin["overrides"]}
-    architecture = _with_model(values["architecture"], typed, import_targets)
-    values = values | {"architecture": architecture}
-    has_chosen = init != _default("init")[1] or any(key.split(".")[0] == "init" for key in typed)
-    if architecture.get("model") and not has_chosen:
-        presets = origin["presets"] | {"init": "keep"}
-        return values | {"init": {"_target_": KEEP}, "origin": origin | {"presets": presets}}
-    return values
+    architecture, presets = _with_model(values["architecture"], import_targets), origin["presets"]
+    if isinstance(model := architecture.get("model"), dict):
+        typed = {key_of(as_model(override)) for override in origin["overrides"]}
+        layers = architecture.get("layers")
+        names_model = {"architecture.model", "architecture._target_", _MODEL_TARGET} & typed
+        if layers and (names_model or layers == _default("architecture")[1]["layers"]):
+            # The model replaces a list of layers, so that list's dropout goes too.
+            unasked = [k for k in ("dropout", "input_dropout") if f"architecture.{k}" not in typed]
+            architecture = architecture | dict.fromkeys(unasked, 0) | {"layers": None}
+            presets = presets | {"architecture": str(model.get("_target_")).rpartition(".")[2]}
+        if init == _default("init")[1] and not any(key.split(".")[0] == "init" for key in typed):
+            values, presets = values | {"init": {"_target_": KEEP}}, presets | {"init": "keep"}
+    return values | {"architecture": architecture, "origin": origin | {"presets": presets}}
 
 
-def _with_model(architecture: Values, typed: set[str], import_targets: bool) -> Values:
-    """Accept a whole model as the section's `_target_`, or as a function that is the only layer.
+def as_model(override: str) -> str:
+    """Rewrite an override such as `architecture=torchvision.models.vgg11` to the key it means."""
+    key, _, value = override.partition("=")
+    is_import_path = re.fullmatch(r"\w+(\.[^\W\d]\w*)+", value) and not value.endswith(".yaml")
+    return f"++{_MODEL_TARGET}={value}" if key == "architecture" and is_import_path else override
 
-    A model replaces layers that the user has not written, along with their dropout.
-    """
-    keys, layers = Architecture.model_fields, architecture.get("layers")
+
+def _with_model(architecture: Values, import_targets: bool) -> Values:
+    """Accept a whole model as the section's `_target_`, or as a function that is the only layer."""
+    keys, arguments = Architecture.model_fields, architecture.get("model") or {}
+    if not isinstance(arguments, dict):
+        return architecture
     if "_target_" in architecture:
-        model = {key: value for key, value in architecture.items() if key not in keys}
-        architecture = {k: v for k, v in architecture.items() if k in keys} | {"model": model}
-    elif import_targets and _is_one_function(layers):
-        model = dict(architecture["layers"][0])
+        model = arguments | {key: value for key, value in architecture.items() if key not in keys}
+        return {key: value for key, value in architecture.items() if key in keys} | {"model": model}
+    if import_targets and _is_one_function(architecture.get("layers")):
+        model = architecture["layers"][0] | arguments
         max_norm = model.pop("max_norm", None)
         max_norm = architecture.get("max_norm") or max_norm
-        architecture = architecture | {"model": model, "layers": None, "max_norm": max_norm}
-    is_typed = any(key.startswith(("architecture.model", "architecture._target_")) for key in typed)
-    is_default = layers == _default("architecture")[1]["layers"]
-    if architecture.get("model") and layers and (is_typed or is_default):
-        unasked = [
-            key for key in ("dropout", "input_dropout") if f"architecture.{key}" not in typed
-        ]
-        return architecture | dict.fromkeys(unasked, 0) | {"layers": None}
+        return architecture | {"model": model, "layers": None, "max_norm": max_norm}
     return architecture
 
 

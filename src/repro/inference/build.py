@@ -65,7 +65,7 @@ def build_network(
                 "architecture."
             ) from error
         if initialise and from_run:
-            initial_weights.load_into(network, config, tuple(shape))
+            initial_weights.load_into(network, config, tuple(shape), classes)
     if initialise and architecture.freeze:
         try:
             network.freeze(architecture.freeze)

@@ -88,11 +88,11 @@ def keep_copy(config: RunConfig, folder: RunFolder) -> None:
 
 
 @torch.no_grad()
-def load_into(network: Network, config: RunConfig, shape: tuple[int, ...]) -> None:
+def load_into(network: Network, config: RunConfig, shape: tuple[int, ...], classes: int) -> None:
     """Copy the source's weights into a new network, or raise UserError if they do not fit it."""
     source, init, own = read(config), config.init.spec(), network.state_dict()
     taken = dict(source["network"])
-    if init.get("new_output"):
+    if init.get("new_output") or classes != len(source["classes"]):
         prefix = f"{network.output_name()}."
         output = {name: value for name, value in own.items() if name.startswith(prefix)}
         for name, value in output.items():

@@ -6,7 +6,7 @@ from typing import Any
 
 from repro.errors import UserError
 from repro.inference import tensor_files
-from repro.runs.folder import RunFolder, Unreadable
+from repro.runs.folder import FINISHED, RunFolder, Unreadable
 
 log = logging.getLogger(__name__)
 
@@ -16,10 +16,10 @@ def read(folder: RunFolder) -> dict[str, Any]:
 
     Warns if the run is unfinished.
     """
-    status = folder.result().get("status", "unfinished")
-    if status in ("unfinished", "failed") and (checkpoint := _checkpoint(folder)):
-        return _best_so_far(folder, checkpoint)
     if not folder.weights.exists():
+        status = folder.result().get("status", "unfinished")
+        if status not in FINISHED and (checkpoint := _checkpoint(folder)):
+            return _best_so_far(folder, checkpoint)
         cause = "they were deleted" if status == "completed" else f"it is {status}"
         raise UserError(f"Run {folder.id} has no weights: {cause}. Train it first.")
     try:

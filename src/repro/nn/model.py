@@ -14,15 +14,15 @@ class Model(nn.Module):
     """Wraps a module, so that it maps batches like `x` to class logits.
 
     If the module gives another number of logits, its last `nn.Linear` is replaced. Grey images are
-    repeated over three channels if its first convolution takes three.
+    repeated over three channels if it has a convolution for three, and none for one.
     """
 
     def __init__(self, model: nn.Module, x: Tensor, classes: int) -> None:
         super().__init__()
         self.model = model
-        first = next((m for m in self.model.modules() if list(m.parameters(recurse=False))), None)
+        channels = {getattr(module, "in_channels", None) for module in model.modules()}
         is_grey = x.dim() == 4 and x.shape[1] == 1
-        self.repeats_grey = is_grey and getattr(first, "in_channels", 1) == 3
+        self.repeats_grey = is_grey and 3 in channels and 1 not in channels
 
         self.order, logits = self._trace(x)  # the names of its modules, in the order that they run
         name, last = [("", None), *self.layers().items()][-1]
@@ -72,7 +72,7 @@ class Model(nn.Module):
                 hooks.enter_context(module.register_forward_pre_hook(lambda m, _: called.append(m)))
             logits = self.eval()(x)
         if not isinstance(logits, Tensor):
-            raise TypeError(f"its output is a {type(logits).__name__}, not a tensor of logits")
+            raise TypeError(f"its output must be a tensor of logits, not {type(logits).__name__}")
         # A module that is never called, as inside attention, follows the one defined before it.
         positions, position = {}, 0
         for name, module in modules.items():

@@ -175,7 +175,7 @@ def _block(layer: Layer, x: Tensor, classes: int | None) -> nn.Sequential:
     given = getattr(layer.make, "keywords", {})
     module = layer.make(**{k: v for k, v in sizes.items() if k in takes and k not in given})
     if not isinstance(module, nn.Module):
-        raise TypeError(f"it returns a {type(module).__name__}, not a torch.nn.Module")
+        raise TypeError(f"it must return a torch.nn.Module, not {type(module).__name__}")
     flattens = "in_features" in takes and x.dim() > 2
     if layer.whole_model and classes:
         module = Model(module, x.flatten(1) if flattens else x, classes)

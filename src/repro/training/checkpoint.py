@@ -7,6 +7,7 @@ import zlib
 from contextlib import suppress
 from typing import Any
 
+from repro.config.run import RunConfig
 from repro.files import replace_file, write_file
 from repro.inference import tensor_files
 from repro.runs.folder import Row, RunFolder, Unreadable, append, as_lines
@@ -14,7 +15,7 @@ from repro.signals import Interrupted, StopRequest
 from repro.training.diagnostics.watchers import Watchers
 from repro.training.loop import Trainer
 from repro.training.preparation import TrainingData
-from repro.training.protocols import next_phase, phase_count
+from repro.training.protocols import Outcome, next_phase, phase_count
 
 log = logging.getLogger(__name__)
 
@@ -122,12 +123,17 @@ def latest(folder: RunFolder) -> dict[str, Any] | None:
     return None
 
 
-def delete(folder: RunFolder) -> None:
+def reached_limit(config: RunConfig, phases: list[Outcome]) -> bool:
+    """Whether a run ended a phase because of a limit on epochs that a longer run would raise."""
+    capped = [phase["epochs"] for phase in phases if phase["stopped"] == "limit"]
+    return config.trainer.max_epochs in capped or phases[0]["stopped"] == "limit"
+
+
+def delete(config: RunConfig, folder: RunFolder) -> None:
     """Delete a finished run's checkpoints. Its last state stays if more epochs could change it."""
     result = folder.result()
     paths = [*folder.checkpoints, folder.checkpoint_history, folder.checkpoint_inputs]
-    capped = any(phase["stopped"] == "limit" for phase in result["phases"])
-    if result["status"] != "completed" or not capped:
+    if result["status"] != "completed" or not reached_limit(config, result["phases"]):
         paths.append(folder.last_state)
     for path in paths:
         path.unlink(missing_ok=True)

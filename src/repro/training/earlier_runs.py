@@ -16,7 +16,7 @@ from repro.runs.identity import first_phase, own_code
 from repro.runs.provenance import record_start, warn_if_package_changed
 from repro.runs.store import Store
 from repro.training.build import build_schedule
-from repro.training.checkpoint import Checkpointer
+from repro.training.checkpoint import Checkpointer, reached_limit
 from repro.training.loop import Trainer
 from repro.training.protocols import needs_first_weights, phase_count
 
@@ -82,7 +82,7 @@ def _go_on(
         checkpointer.restore(trainer, tensor_files.load(run.last_state))
         log.info("Going on from the shorter run %s, after its epoch %d.", run.id, first["epochs"])
         _inherit(config, checkpointer.folder, run)
-    elif any(phase["stopped"] == "limit" for phase in result["phases"]):
+    elif reached_limit(shorter, result["phases"]):
         raise UserError(
             f"it has no {run.last_state.name}. That was deleted, or the run was made by a release "
             "that did not keep it."

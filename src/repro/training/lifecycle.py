@@ -240,7 +240,7 @@ def _attempt(
         except UserError as error:  # the disk is full, so report the first write that failed
             raise UserError(ending.get("message") or str(error)) from error
         if ending["status"] in FINISHED:
-            checkpoint.delete(folder)
+            checkpoint.delete(config, folder)
 
 
 def _announce(trainer: Trainer, folder: RunFolder) -> None:

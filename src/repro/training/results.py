@@ -1,12 +1,17 @@
 """What a run that has ended leaves behind: its weights, its result, and warnings about them."""
 
+import json
 import logging
+from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Any
 
+import numpy as np
 import torch
 
 from repro.config.run import RunConfig
+from repro.data.cache import Arrays, cached
+from repro.data.images import Images
 from repro.errors import describe
 from repro.inference import tensor_files
 from repro.inference.classifier import Classifier
@@ -25,6 +30,7 @@ from repro.training.scoring import score
 log = logging.getLogger(__name__)
 
 ADVICE_EXAMPLES = 16
+FEWEST_VALUES_TO_CACHE = 2**20  # fewer pixels are measured faster than the cache is read
 
 
 def finish_completed(trainer: Trainer, folder: RunFolder, watchers: Watchers) -> dict[str, Any]:
@@ -33,7 +39,7 @@ def finish_completed(trainer: Trainer, folder: RunFolder, watchers: Watchers) ->
     folder.write_rows(trainer.history)  # the rows that were only appended may not be on the disk
     trained = Classifier(data.preprocessing, trainer.network, data.shape, data.classes).eval()
     trained.save(folder)
-    PixelRanges.measure(load_images(config).x_train).save(folder)
+    _pixel_ranges(load_images(config)).save(folder)
     weights_sha256 = tensor_files.sha256(tensor_files.weights_of(trainer.network))
     saved = Classifier.load(folder).to(data.device)
     fault = saved_network.mismatch(trained.to(data.device), saved, data)
@@ -53,6 +59,19 @@ def finish_completed(trainer: Trainer, folder: RunFolder, watchers: Watchers) ->
         "advice": advice,
         "blew_up": blow_up.peak_loss(trainer.history) is not None,
     } | ({"saved_network_fault": fault} if fault else {})
+
+
+def _pixel_ranges(images: Images) -> PixelRanges:
+    """Measure the training images, or read what an earlier run has cached for the same data."""
+    if images.x_train.size < FEWEST_VALUES_TO_CACHE:
+        return PixelRanges.measure(images.x_train)
+
+    def measure() -> Arrays:
+        measured = json.dumps(asdict(PixelRanges.measure(images.x_train)))
+        return {"json": np.frombuffer(measured.encode(), np.uint8)}
+
+    stored = cached(f"pixel-ranges-{images.fingerprint}", measure)
+    return PixelRanges(**json.loads(stored["json"].tobytes()))
 
 
 def finish_diverged(trainer: Trainer, folder: RunFolder) -> dict[str, Any]:
