@@ -20,6 +20,7 @@ from repro.report.verdicts import Findings
 from repro.runs.identity import digest
 from repro.runs.store import Store
 from repro.studies.figures import Lines
+from repro.studies.plan import Plan
 
 FORMATS = ("csv", "pdf", "png")
 READY_MADE = "figures"  # the folder of ready-made figures, inside an output folder
@@ -50,19 +51,29 @@ class Stamp:
             return None
 
 
-def figure_names(findings: Findings) -> list[str]:
+def figures_in(plan: Plan) -> list[str]:
     """Name a study's figures. A study that defines none gets its learning curves."""
-    return list(findings.plan.study.figures) or [f"{findings.plan.name}_curves"]
+    return list(plan.study.figures) or [f"{plan.name}_curves"]
+
+
+def figure_names(findings: Findings) -> list[str]:
+    return figures_in(findings.plan)
 
 
 def update_figures(findings: Findings, store: Store, folder: Path) -> dict[str, str]:
     """Bring a study's figures in `folder` up to date, and return their captions by name."""
     if not any(result.run or result.values for result in findings.results.all):
         for name in figure_names(findings):
-            _remove(folder, name)
+            remove_figure(folder, name)
         return {}
     stamps = {name: _update(name, findings, store, folder) for name in figure_names(findings)}
     return {name: stamp.caption for name, stamp in stamps.items() if stamp.png}
+
+
+def remove_figure(folder: Path, name: str) -> None:
+    """Delete a figure. The stamp goes first, so that it never outlives the files."""
+    for path in (_stamp_path(folder, name), *(folder / f"{name}.{kind}" for kind in FORMATS)):
+        path.unlink(missing_ok=True)
 
 
 def inputs_digest(name: str, findings: Findings) -> str:
@@ -94,7 +105,7 @@ def _update(name: str, findings: Findings, store: Store, folder: Path) -> Stamp:
     if stamp and stamp.inputs == inputs and (stamp.matplotlib == version or stamp == ready_made):
         return stamp
 
-    _remove(folder, name)
+    remove_figure(folder, name)
     if ready_made and ready_made.inputs == inputs:
         stamp = ready_made
         for file in (f"{name}.{kind}" for kind in FORMATS if stamp.png):
@@ -122,12 +133,6 @@ def _history(result: TrialResult) -> object:
 def _drawing_code() -> str:
     paths = (Path(__file__).with_name(f"{module}.py") for module in DRAWING_MODULES)
     return digest([path.read_text("utf-8") for path in paths])
-
-
-def _remove(folder: Path, name: str) -> None:
-    """Delete a figure. The stamp goes first, so that it never outlives the files."""
-    for path in (_stamp_path(folder, name), *(folder / f"{name}.{kind}" for kind in FORMATS)):
-        path.unlink(missing_ok=True)
 
 
 def _stamp_path(folder: Path, name: str) -> Path:

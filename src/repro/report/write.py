@@ -1,21 +1,24 @@
-"""Write OUTPUT_DIR/report/: the page, claims.json, the tables and the figures."""
+"""Write OUTPUT_DIR/report/: the pages, claims.json, the tables and the figures."""
 
-import base64
-import shlex
+import json
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
-from repro.files import write_file, write_json
+from repro.files import write_json
+from repro.report import overview
 from repro.report.explorer import explorer_data
-from repro.report.figure_cache import matplotlib_version, update_figures
-from repro.report.tables import tables_of
+from repro.report.figure_cache import figures_in, matplotlib_version
+from repro.report.headlines import counts_by_source
+from repro.report.site import Site
+from repro.report.snapshot import Snapshot, file_version
+from repro.report.study_pages import ShownFigure, remove_others, write_study
 from repro.report.verdicts import Findings
 from repro.runs.identity import digest
-from repro.runs.store import Run, Store
+from repro.runs.store import Store
 from repro.studies.plan import Plan, saved_plans
 from repro.studies.spec import Study
 
@@ -27,24 +30,10 @@ class Report:
     published_page: Path | None = None
 
 
-class _Snapshot(Store):
-    """A store that reads each run once, however many studies and pages show it."""
-
-    def __init__(self, store: Store) -> None:
-        super().__init__(store.root)
-        self.skipped = store.skipped
-        self._runs: dict[str, Run | None] = {}
-
-    def run(self, run_id: str) -> Run | None:
-        if run_id not in self._runs:
-            self._runs[run_id] = super().run(run_id)
-        return self._runs[run_id]
-
-
 def findings_in(store: Store, known: dict[str, Study]) -> dict[str, Findings]:
     """Judge every study in the store. A `known` study that was never started appears as not run."""
-    plans = {name: Plan(name=name, study=study) for name, study in known.items()}
-    return {name: Findings.of(plan, store) for name, plan in (plans | saved_plans(store)).items()}
+    plans = _plans(store, known)
+    return {name: Findings.of(plan, store, known.get(name)) for name, plan in plans.items()}
 
 
 def claims_of(studies: dict[str, Findings]) -> list[dict[str, Any]]:
@@ -54,89 +43,104 @@ def claims_of(studies: dict[str, Findings]) -> list[dict[str, Any]]:
 def write_report(store: Store, known: dict[str, Study]) -> Report:
     """Write the report of an output folder.
 
-    If the folder holds published results, they get a report of their own in `published/`, and the
-    main page shows their scoreboard too.
+    If the folder holds published results, they get a report of their own in `published/`.
     """
-    store, published = _Snapshot(store), _Snapshot(store.published)
-    folder = store.root / "report"
-    studies, theirs, their_page = findings_in(store, known), {}, None
-    if published.records("studies"):
-        theirs, their_page = findings_in(published, known), folder / "published/index.html"
-        stamp = their_page.with_name(f".{_stamp(published, theirs)}")
-        if not (stamp.exists() and their_page.exists()):
-            _write(their_page.parent, published, theirs, is_published=True)
-            for earlier in their_page.parent.glob(".stamp-*"):
-                earlier.unlink(missing_ok=True)
-            write_file(stamp, "")
-    _write(folder, store, studies, published=theirs)
-    return Report(folder / "index.html", studies, their_page)
+    return ReportWriter(store, known).write()
 
 
-def _stamp(store: Store, studies: dict[str, Findings]) -> str:
-    """Return a name that changes whenever the results or the code that shows them change."""
-    files = [*store.root.rglob("*.json*"), *Path(__file__).parent.rglob("*.*")]
-    times = [(str(f), f.stat().st_mtime_ns) for f in sorted(files) if f.suffix != ".pyc"]
-    return f"stamp-{digest([times, claims_of(studies), matplotlib_version()])}"
+@dataclass(frozen=True)
+class _Written:
+    """A study as it was last written, with the state of everything that it was made from."""
+
+    state: list[Any]
+    findings: Findings
+    figures: list[ShownFigure]
 
 
-def _write(
-    folder: Path,
-    store: Store,
-    studies: dict[str, Findings],
-    published: dict[str, Findings] | None = None,
-    is_published: bool = False,
-) -> None:
-    sections = [
-        section | _files(folder, store, section["findings"]) for section in _sections(studies)
-    ]
-    write_json(folder / "claims.json", claims_of(studies))
-    environment = Environment(
-        loader=PackageLoader("repro.report", "page"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
+class ReportWriter:
+    """Writes a report, and when asked again, judges and writes only the studies that changed."""
+
+    def __init__(self, store: Store, known: dict[str, Study], site: Site | None = None) -> None:
+        self.store, self.known = Snapshot(store), known
+        self.site = site or Site(
+            store.root / "report",
+            is_published=(store.root / "claims.json").is_file(),  # only published results have it
+            has_published=any(store.published.root.glob("studies/[!.]*.json")),
+        )
+        self._written: dict[str, _Written] = {}
+
+    def write(self, explorer: bool = True) -> Report:
+        """Bring the report up to date. Without `explorer`, the explorer's data stay as they are."""
+        site, store = self.site, self.store
+        store.refresh()
+        self._update_studies()
+        studies = {name: written.findings for name, written in self._written.items()}
+        figures = [figure for written in self._written.values() for figure in written.figures]
+        remove_others(site.folder, studies, figures)
+        site.file("claims.json", json.dumps(claims_of(studies), indent=1, allow_nan=False) + "\n")
+        if explorer:
+            data = explorer_data(store)
+            site.page("runs.html", "runs.html", "runs", explorer=data, skipped=store.skipped)
+
+        shared = {"studies": list(studies.values()), "counts": counts_by_source(studies.values())}
+        site.page("claims.html", "claims.html", "claims", **shared)
+        shared |= {"entries": overview.entries(studies), "skipped": store.skipped}
+        if site.is_published:
+            shelves = overview.shelves(figures)
+            site.page("index.html", "published.html", "index", shelves=shelves, **shared)
+        else:
+            shared |= overview.own_work(store) | {"published": self._published_entries}
+            written = datetime.now().astimezone().strftime("%Y-%m-%d %H:%M %Z")
+            site.page("index.html", "index.html", "index", figures=figures, at=written, **shared)
+        their_page = site.folder / "published/index.html" if site.has_published else None
+        return Report(site.folder / "index.html", studies, their_page)
+
+    def _update_studies(self) -> None:
+        plans, written = _plans(self.store, self.known), {}
+        names = {name: figures_in(plan) for name, plan in plans.items() if plan.slots}
+        owners = {figure: name for name, figures in names.items() for figure in figures}
+        for name, plan in plans.items():
+            apart = any(owners[figure] != name for figure in names.get(name, []))
+            state = [plan, apart, self.store.state_of(plan)]
+            if name in self._written and self._written[name].state == state:
+                written[name] = self._written[name]
+                continue
+            findings = Findings.of(plan, self.store, self.known.get(name))
+            figures = write_study(self.site, self.store, findings, apart) if plan.slots else []
+            written[name] = _Written(state, findings, figures)
+        self._written = written
+
+    @cached_property
+    def _published_entries(self) -> list[dict[str, Any]]:
+        """The published results' entries of the paper's tables.
+
+        Their report is written first, unless its stamp says that it is up to date and complete.
+        """
+        if not self.site.has_published:
+            return []
+        store, folder = self.store.published, self.site.folder / "published"
+        stamp = folder / f".stamp-{_inputs_digest(store, self.known)}"
+        with suppress(OSError, ValueError, KeyError, TypeError):
+            saved = json.loads(stamp.read_bytes())
+            if all((folder / path).is_file() for path in saved["files"]):
+                return list(saved["entries"])
+        for earlier in folder.glob(".stamp-*"):
+            earlier.unlink(missing_ok=True)
+        site = Site(folder, is_published=True, is_nested=True)
+        entries = overview.entries(ReportWriter(store, self.known, site).write().studies)
+        files = [str(path.relative_to(folder)) for path in folder.rglob("[!.]*.*")]
+        write_json(stamp, {"entries": entries, "files": files})
+        return entries
+
+
+def _plans(store: Store, known: dict[str, Study]) -> dict[str, Plan]:
+    return {name: Plan(name=name, study=study) for name, study in known.items()} | saved_plans(
+        store
     )
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "default": str}
-    runs_page = environment.get_template("runs.html").render(
-        root="",
-        here="runs",
-        is_published=is_published,
-        has_published=bool(published),
-        explorer=explorer_data(store),
-        skipped=store.skipped,
-    )
-    write_file(folder / "runs.html", runs_page)
-    page = environment.get_template("index.html").render(
-        sections=sections,
-        published=[s for s in _sections(published or {}) if s["findings"].plan.slots],
-        is_published=is_published,
-        written=datetime.now().astimezone().strftime("%Y-%m-%d %H:%M %Z"),
-    )
-    write_file(folder / "index.html", page)
 
 
-def _sections(studies: dict[str, Findings]) -> list[dict[str, Any]]:
-    return [
-        {
-            "anchor": f"study-{number}",
-            "command": findings.plan.command or shlex.join(["repro", "study", name]),
-            "findings": findings,
-        }
-        for number, (name, findings) in enumerate(studies.items())
-    ]
-
-
-def _files(folder: Path, store: Store, findings: Findings) -> dict[str, Any]:
-    """Write a study's tables and figures, and return them for the page."""
-    name, tables, figures = findings.plan.name, tables_of(findings), []
-    for kind in ("md", "tex", "csv"):  # an earlier plan may have left a paired table
-        (folder / "tables" / f"{name}_paired.{kind}").unlink(missing_ok=True)
-    for stem, table in tables.items():
-        for kind, text in (("md", table.markdown), ("tex", table.latex), ("csv", table.csv)):
-            write_file(folder / "tables" / f"{stem}.{kind}", text())
-    for stem, caption in update_figures(findings, store, folder / "figures").items():
-        png = base64.b64encode((folder / "figures" / f"{stem}.png").read_bytes()).decode()
-        figures.append({"caption": caption, "png": png})
-    further = {kind: tables.get(f"{name}_{kind}") for kind in ("arms", "paired")}
-    return {"table": tables[name], "figures": figures} | further
+def _inputs_digest(store: Store, known: dict[str, Study]) -> str:
+    """Hash the store's results, the studies' files and the code that shows them."""
+    files = [*store.root.rglob("*.json*"), *Path(__file__).parents[1].rglob("*.*")]
+    versions = sorted((str(f), file_version(f)) for f in files if f.suffix != ".pyc")
+    return digest([versions, [(n, s.dump()) for n, s in known.items()], matplotlib_version()])
