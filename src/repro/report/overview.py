@@ -42,6 +42,8 @@ def shelves(figures: list[ShownFigure]) -> dict[str, list[ShownFigure]]:
     groups: dict[str, list[ShownFigure]] = {heading: [] for heading in SHELVES.values()}
     for figure in sorted(figures, key=lambda f: _in_natural_order(f.findings.plan.study.title)):
         source = next((judged.source for judged in figure.findings.judgements), "ours")
+        if re.match(r"(Figure|Table) \d", figure.findings.plan.study.title):
+            source = "paper"  # the paper may show a figure and claim nothing about it
         groups[SHELVES[source]].append(figure)
     return {heading: group for heading, group in groups.items() if group}
 
@@ -52,11 +54,16 @@ def own_work(store: Store) -> dict[str, Any]:
     runs.sort(
         key=lambda r: (r.status == "running", file_version(r.folder.path) or ()), reverse=True
     )
-    sweeps = saved_sweeps(store)
+    latest, sweeps = runs[:LATEST], saved_sweeps(store)
     sweeps.sort(key=lambda s: file_version(store.record("sweeps", s.name)) or (), reverse=True)
     return {
         "statuses": Counter(run.status for run in runs),
-        "latest": runs[:LATEST],
+        "latest": latest,
+        "shared_overrides": [
+            word for run in latest[:1] for word in run.overrides
+            if all(word in other.overrides for other in latest)
+        ],
+        "troubles": {run.id: _trouble(run) for run in latest},
         "curve": _curve(runs[0], store) if runs else None,
         "sweeps": [
             {
@@ -69,6 +76,13 @@ def own_work(store: Store) -> dict[str, Any]:
         ],
         "more_sweeps": len(sweeps) > LATEST,
     }
+
+
+def _trouble(run: Run) -> str:
+    """Say what went wrong with a run, if anything did."""
+    if run.blew_up:
+        return "Its training loss blew up, but stayed finite."
+    return str(run.result.get("message") or run.result.get("saved_network_fault") or "")
 
 
 def _curve(run: Run, store: Store) -> dict[str, Any] | None:
