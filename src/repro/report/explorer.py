@@ -1,123 +1,140 @@
-"""Collect the data for the page's run explorer and its plots of sweeps."""
+"""Write the data of the run explorer: an index of the runs, and their details.
 
-import base64
-import shlex
+The data are scripts, because a page that is opened from file:// may load a script but may not
+fetch JSON. The index has what the list needs. Details are loaded when a run is drawn or opened,
+which keeps the page quick however many runs there are.
+"""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from repro.config.schema import flatten
 from repro.errors import UserError
+from repro.files import write_file
 from repro.report.compare import differing_keys
+from repro.report.run_details import run_details
 from repro.report.statistics import t_quantile
-from repro.runs.folder import Row
-from repro.runs.identity import digest
-from repro.runs.measurement import Measurement
+from repro.runs.identity import decides_result, digest
+from repro.runs.query import fields
 from repro.runs.store import Run, Store
+from repro.studies.plan import saved_plans
 from repro.studies.sweep import saved_sweeps
 
-CURVES = ("valid/error", "train/error", "valid/loss", "train/loss", "former_valid/error", "lr")
-MOST_POINTS = 150  # a longer curve is thinned for the page
+FOLDER = "explorer"  # beside runs.html
+RUNS_IN_A_FILE = 25
+# The fields that each run's entry holds itself. The others are mostly shared with other runs.
+OWN_FIELDS = (
+    "id", "name", "seed", "status", "blew_up",
+    "valid_error", "test_error", "parameters", "seconds", "ended",
+)  # fmt: skip
 
 
-def explorer_data(store: Store) -> dict[str, Any]:
-    runs = store.runs()
-    # Most settings are the same in most runs, so each run carries only those that are not.
-    common = runs[0].settings if runs else {}
-    entries = [_entry(run, common, store) for run in runs]
-    largest_group = max((len({run.config["seed"] for run in runs}), 2))
-    return {
-        "common": common,
-        "keys": differing_keys(runs),
-        "curves": CURVES,
-        "t": [t_quantile(degrees) for degrees in range(1, largest_group + 1)],
-        "runs": entries,
-        "sweeps": [sweep.dump() for sweep in saved_sweeps(store)],
-    }
+def write_explorer(folder: Path, store: Store) -> None:
+    """Write the files that `folder`/runs.html loads, and delete those of an earlier report."""
+    runs, index, names = store.runs(), RunIndex(), {"index.js"}
+    entries = []
+    for start in range(0, len(runs), RUNS_IN_A_FILE):
+        some = runs[start : start + RUNS_IN_A_FILE]
+        script = details_script(some, store)
+        # A file is named after its content, so a browser's cache cannot hold an old one.
+        names.add(name := f"{digest(script)}.js")
+        if not (folder / FOLDER / name).exists():
+            write_file(folder / FOLDER / name, script)
+        entries += [index.entry(run, name) for run in some]
+    content = index.content(entries, differing_keys(runs), collections(store), store)
+    write_file(folder / FOLDER / "index.js", index_script(content))
+    for path in (folder / FOLDER).glob("[!.]*.js"):
+        if path.name not in names:
+            path.unlink(missing_ok=True)
 
 
-def repeat_command(run: Run) -> str:
-    """Build the command that trains a run again.
+class RunIndex:
+    """Builds the index. A section of settings, such as `optimizer`, is stored once for all runs."""
 
-    It writes to another output folder, because in this one the run is already finished.
-    """
-    folder = Path(str(run.config.get("output_dir")), "runs", run.id)
-    return shlex.join(["repro", "train", "--from", str(folder), "output_dir=repeat"])
+    def __init__(self) -> None:
+        self._parts: list[dict[str, Any]] = []
+        self._numbers: dict[str, int] = {}  # each part's place in `_parts`, by its text
 
+    def entry(self, run: Run, details_file: str) -> dict[str, Any]:
+        """Describe a run for the list. `parts` has the number of each section of its settings."""
+        values = fields(run)
+        entry = {key: values.pop(key, None) for key in OWN_FIELDS}
+        sections: dict[str, dict[str, Any]] = {}
+        for key, value in values.items():
+            sections.setdefault(key.partition(".")[0] if "." in key else "", {})[key] = value
+        shared = {key: value for key, value in run.deciding_settings.items() if key != "seed"}
+        return entry | {
+            "parts": [self._number(section) for section in sections.values()],
+            "group": digest(_json(sorted(shared.items()))),
+            "file": details_file,
+            **_progress(run),
+        }
 
-def _entry(run: Run, common: dict[str, Any], store: Store) -> dict[str, Any]:
-    """Describe one run for the page, with only the settings that differ from `common`."""
-    result, settings = run.result, run.settings
-    shared = {key: value for key, value in run.deciding_settings.items() if key != "seed"}
-    entry = {
-        "id": run.id,
-        "name": run.name,
-        "status": run.status,
-        "blew_up": run.blew_up,
-        "message": result.get("message") or _faults(run),
-        "advice": result.get("advice", []),
-        "valid_error": result.get("valid_error"),
-        "test_error": result.get("test_error"),
-        "group": digest(shared),
-        "settings": {
-            k: settings.get(k) for k in common | settings if settings.get(k) != common.get(k)
-        },
-        "provenance": flatten({k: result.get(k) for k in ("parameters", "weights_sha256")})
-        | flatten(result.get("provenance", {})),
-        "phases": result.get("phases", []),
-        "typed": shlex.join(["repro", "train", *run.overrides]),
-        "command": repeat_command(run),
-    }
-    try:
-        entry |= _curves(rows := run.folder.rows())
-        entry["layers"] = _last_layer_statistics(rows)
-        probes = map(Measurement.read, sorted(run.folder.path.glob("probes/[!.]*.json")))
-        entry["probes"] = [
-            (f"{probe.name}/{key}", _rounded(value))
-            for probe in filter(None, probes)
-            for key, value in probe.numbers.items()
-        ]
-        entry["evaluation"] = run.folder.read_json("evaluation.json")
-        if (strip := run.folder / "mistakes.png").exists():
-            entry["mistakes"] = base64.b64encode(strip.read_bytes()).decode()
-    except UserError as error:
-        store.skip(str(error))
-    return entry
+    def content(
+        self, entries: list[dict[str, Any]], keys: list[str], sets: dict[str, Any], store: Store
+    ) -> dict[str, Any]:
+        """Put the index together. `keys` tell the runs apart, and `sets` is from `collections`."""
+        seeds = len({_json(entry["seed"]) for entry in entries})
+        every_key = {key for part in self._parts for key in part}
+        return sets | {
+            "own_fields": OWN_FIELDS,
+            "parts": self._parts,
+            "runs": entries,
+            "keys": keys,
+            "incidental": sorted(key for key in every_key if not decides_result(key)),
+            "t": [t_quantile(degrees) for degrees in range(1, seeds + 1)],
+            "skipped": store.skipped,
+        }
+
+    def _number(self, section: dict[str, Any]) -> int:
+        number = self._numbers.setdefault(_json(section), len(self._parts))
+        if number == len(self._parts):
+            self._parts.append(section)
+        return number
 
 
-def _faults(run: Run) -> str | None:
-    """Say what is wrong with a run although it has completed."""
-    blown = "Its training loss blew up, but stayed finite." if run.blew_up else None
-    return " ".join(filter(None, (blown, run.result.get("saved_network_fault")))) or None
+def collections(store: Store) -> dict[str, Any]:
+    """List the studies and the sweeps, with the runs that each asked for."""
+    studies = [
+        {
+            "name": name,
+            "title": plan.study.title,
+            "runs": {run_id: trial.arm for trial in plan.slots for run_id in trial.ids},
+        }
+        for name, plan in saved_plans(store).items()
+    ]
+    return {"studies": studies, "sweeps": [sweep.dump() for sweep in saved_sweeps(store)]}
 
 
-def _curves(rows: list[Row]) -> dict[str, Any]:
-    if not rows:
+def index_script(content: dict[str, Any]) -> str:
+    return _call("receiveIndex", content)
+
+
+def details_script(runs: Sequence[Run], store: Store) -> str:
+    return _call("receiveDetails", {run.id: run_details(run, store) for run in runs})
+
+
+def _progress(run: Run) -> dict[str, Any]:
+    """Say how far a run has come if it has not completed, and when it was last started."""
+    if run.status == "completed":
         return {}
-    stride = -(-len(rows) // MOST_POINTS)
-    kept = sorted({*range(0, len(rows), stride), len(rows) - 1})
-    return {
-        "reached": f"{rows[-1]['phase']}, epoch {rows[-1]['epoch']}",
-        "epochs": [index + 1 for index in kept],
-        "curves": {
-            name: [_rounded(rows[index].get(name)) for index in kept]
-            for name in CURVES
-            if name in rows[0] or name in rows[-1]
-        },
-    }
+    progress: dict[str, Any] = {}
+    with suppress(UserError, OSError):  # the run's details name a damaged file
+        started = datetime.fromtimestamp((run.folder / "config.yaml").stat().st_mtime, UTC)
+        progress["started"] = started.isoformat(timespec="seconds")
+        if rows := run.folder.rows():
+            errors = [row["valid/error"] for row in rows if row.get("valid/error") is not None]
+            progress["reached"] = f"{rows[-1]['phase']}, epoch {rows[-1]['epoch']}"
+            progress["best_so_far"] = min(errors, default=None)
+    return progress
 
 
-def _last_layer_statistics(rows: list[Row]) -> dict[str, dict[str, float | None]]:
-    """Return each layer's statistics from the last epoch that recorded them."""
-    layers: dict[str, dict[str, float | None]] = {}
-    for row in reversed(rows):
-        for key in row:
-            if key.startswith("layers/"):
-                layer, _, name = key.removeprefix("layers/").partition("/")
-                layers.setdefault(layer, {})[name] = _rounded(row[key])
-        if layers:
-            break
-    return layers
+def _call(function: str, value: Any) -> str:
+    return f"{function}({_json(value)});\n"
 
 
-def _rounded(value: Any) -> float | None:
-    return float(f"{value:.4g}") if isinstance(value, int | float) else None
+def _json(value: Any) -> str:
+    return json.dumps(value, separators=(",", ":"), default=str)

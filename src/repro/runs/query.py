@@ -1,13 +1,19 @@
-"""Selects and sorts runs by their settings and results."""
+"""Selects and sorts runs by their settings and results.
+
+The report's explorer has the same grammar, in report/page/filter.js. Both are tested on the
+examples in tests/runs/filter_examples.yaml.
+"""
 
 import json
 import operator
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 from repro.config.schema import is_number
 from repro.errors import UserError, suggest
+from repro.runs.applied import applied_layers
 from repro.runs.store import Run, Store
 
 _TEST = re.compile(r"([\w./]+)\s*(!=|<=|>=|==|=|<|>)\s*(.*)", re.DOTALL)
@@ -19,31 +25,73 @@ def fields(run: Run) -> dict[str, Any]:
     result = {key: run.result.get(key) for key in ("valid_error", "test_error", "parameters")}
     provenance = {key: run.result.get("provenance", {}).get(key) for key in ("seconds", "ended")}
     own = {"id": run.id, "name": run.name, "status": run.status, "blew_up": run.blew_up}
-    return run.settings | result | provenance | own
+    return run.settings | applied_layers(run) | result | provenance | own
 
 
 def select(store: Store, filters: Sequence[str]) -> list[Run]:
-    """Return the runs that pass every test among `filters`, such as `seed=0`.
+    """Return the runs that pass every test among `filters`, such as `seed=0` or `lr<0.1`.
 
-    Any other filter names a run. If some do, only those runs are tested.
+    Any other filter names a run, by its folder or the start of its id. If some do, only those runs
+    are tested. A word that does neither must be part of a run's name.
     """
     tests = [test for text in filters if (test := _TEST.fullmatch(text))]
-    found = [store.find(text, or_published=False) for text in filters if not _TEST.fullmatch(text)]
+    words = [text for text in filters if not _TEST.fullmatch(text)]
+    references = [word for word in words if _names_a_run(store, word)]
+    found = [store.find(word, or_published=False) for word in references]
     named = {folder.path: folder for folder in found}
     runs = [Run.read(folder) for folder in named.values()] if named else store.runs()
-    for test in tests:
-        _require_known(test[1], runs)
-    passes = [(test[1], _predicate(*test.groups())) for test in tests]
-    return [run for run in runs if all(holds(fields(run).get(key)) for key, holds in passes)]
+    in_name = [word for word in words if word not in references]
+    for word in in_name:
+        if not any(word.lower() in run.name.lower() for run in runs):
+            raise UserError(
+                f"'{word}' is neither a run's folder nor the start of an id or part of a name in "
+                f"{store.root / 'runs'}. List the runs with `repro runs`, or give "
+                "output_dir=FOLDER."
+            )
+    passes = [(full_key(test[1], runs), _predicate(*test.groups())) for test in tests]
+    return [
+        run
+        for run in runs
+        if all(word.lower() in run.name.lower() for word in in_name)
+        and all(holds(fields(run).get(key)) for key, holds in passes)
+    ]
 
 
 def sort(runs: list[Run], key: str, reverse: bool = False) -> list[Run]:
     """Sort runs by a key. Those without it come last, in either direction."""
-    _require_known(key, runs)
+    key = full_key(key, runs)
     valued = [(fields(run).get(key), run) for run in runs]
     present = [pair for pair in valued if pair[0] is not None]
     present.sort(key=lambda p: (0, p[0]) if is_number(p[0]) else (1, str(p[0])), reverse=reverse)
     return [run for _, run in present] + [run for value, run in valued if value is None]
+
+
+def full_key(key: str, runs: Sequence[Run]) -> str:
+    """Return the key that `key` is, or is the end of: `lr` stands for `optimizer.lr`.
+
+    Of several that end so, the one with the fewest dots is meant. Raises UserError if there is no
+    such key, or if there is a tie.
+    """
+    if not runs or any(key in fields(run) for run in runs):
+        return key
+    known = {name for run in runs for name in fields(run)}
+    if not (longer := [name for name in known if name.endswith(f".{key}")]):
+        raise UserError(f"{key}: no run has this key. {_suggest_key(key, known)}")
+    fewest = min(name.count(".") for name in longer)
+    meant = sorted(name for name in longer if name.count(".") == fewest)
+    if len(meant) > 1:
+        raise UserError(f"{key}: could be {' or '.join(meant)}. Give the whole key.")
+    return meant[0]
+
+
+def _suggest_key(key: str, known: Iterable[str]) -> str:
+    """Suggest a whole key, or if `key` has no dot, a key's last part."""
+    return suggest(key, known if "." in key else {name.rpartition(".")[2] for name in known})
+
+
+def _names_a_run(store: Store, word: str) -> bool:
+    is_folder = Path(word, "config.yaml").expanduser().is_file()
+    return is_folder or any(run_id.startswith(word) for run_id in store.ids())
 
 
 def _predicate(key: str, comparison: str, text: str) -> Callable[[Any], bool]:
@@ -57,20 +105,16 @@ def _predicate(key: str, comparison: str, text: str) -> Callable[[Any], bool]:
             return any(equal(item, wanted) for item in value)
         if is_number(value):
             return bool(value == _number(wanted))
-        return wanted == (value if isinstance(value, str) else json.dumps(value))
+        return wanted == value if isinstance(value, str) else wanted.lower() == json.dumps(value)
 
     return lambda value: (
         any(equal(value, w) for w in (text, *text.split(","))) != (comparison == "!=")
     )
 
 
-def _require_known(key: str, runs: list[Run]) -> None:
-    if runs and not any(key in fields(run) for run in runs):
-        raise UserError(f"{key}: no run has this key. {suggest(key, fields(runs[0]))}")
-
-
 def _number(text: str) -> float | None:
     try:
-        return float(text[:-1]) / 100 if text.endswith("%") else float(text)
+        # Without the rounding, 1.08% would be 0.010800000000000002, and equal to no error.
+        return float(f"{float(text[:-1]) / 100:.15g}") if text.endswith("%") else float(text)
     except ValueError:
         return None

@@ -1,40 +1,100 @@
-// One run in full: curves, confusion matrix, mistakes, config and provenance.
-function showRun(run) {
-  const dialog = byId("run");
-  const curves = (kind) => {
-    const names = ["valid", "train", "former_valid"].map((part) => `${part}/${kind}`);
-    return chart(names.map((label) => ({ label, points: curve(run, label) })), EPOCHS, metricAxis(kind, true), 230);
-  };
-  const part = (title, ...content) => html("div", {}, html("h3", {}, title), ...content);
-  const results = [
-    run.valid_error != null && `Validation error ${percent(run.valid_error)}.`,
-    run.test_error != null && `Test error ${percent(run.test_error)}.`,
-    ...run.phases.map((p) => `Phase ${p.phase}: ${p.epochs} epochs${p.best_epoch ? `, the best being ${p.best_epoch}` : ""} (${p.stopped}).`),
-    run.status !== "completed" && run.reached && `It has reached ${run.reached}.`,
-    run.message,
+// One run in full: results, curves, the command that repeats it, settings and provenance.
+const part = (title, ...content) => html("section", {}, html("h3", {}, title), content);
+
+const sheetHeader = (title, back) =>
+  html("header", {},
+    html("h2", { id: "sheet-title" }, title),
+    html("button", { "data-key": "close", onclick: closeSheet }, back ?? "Close"));
+
+function runSheet(run) {
+  const known = details.get(run.id);
+  const tick = html("input", {
+    type: "checkbox", checked: view.ticked.includes(run.id), "data-key": "tick",
+    onchange: () => go({ ticked: toggled(view.ticked, run.id) }, { replace: true }),
+  });
+  return [
+    sheetHeader(run.name, view.compare ? "Back to the comparison" : undefined),
+    html("div", { class: "controls" },
+      badge(run.status), run.blew_up && statusOf(run), html("code", {}, run.id), html("label", {}, tick, " Tick to compare")),
+    belonging(run),
+    headline(run),
+    known ? runBody(run, known) : html("p", { class: "quiet" }, whyNoDetails([run])),
   ];
-  dialog.replaceChildren(
-    html("button", { class: "close", onclick: () => dialog.close() }, "Close"),
-    html("h2", {}, run.name),
-    html("p", {}, badge(run.status), " ", html("code", {}, run.id), " ", results.filter(Boolean).join(" ")),
-    ...run.advice.map((advice) => html("p", { class: "advice" }, advice)),
-    html("div", { class: "panels" },
-      curves("error"),
-      curves("loss"),
-      Object.keys(run.layers ?? {}).length > 0 && part("Layers, when last read", layerStatistics(run.layers)),
-      run.probes?.length > 0 && part("Probes", facts(run.probes)),
-      run.evaluation && part("Confusion matrix on the test set", confusion(run.evaluation)),
-      run.evaluation && run.mistakes && part("Most confident mistakes", mistakes(run))),
-    part("To repeat it", html("pre", {}, run.command), html("pre", {}, run.typed)),
-    html("div", { class: "panels" },
-      part("Provenance", facts(Object.entries(run.provenance).filter(([, value]) => value != null))),
-      part("Config", facts(allSettings(run)))));
-  if (!dialog.open) dialog.showModal();
-  dialog.scrollTop = 0;
 }
 
+// Links to the studies and sweeps that asked for a run, and to its other seeds.
+function belonging(run) {
+  const seeds = data.runs.filter((other) => other.group === run.group);
+  const links = [
+    ...data.studies.filter((study) => own(study.runs, run.id) !== null).map((study) =>
+      ["Study ", html("a", { href: studyPage(study), "data-key": study.name }, study.title), quiet(` (arm ${study.runs[run.id]})`)]),
+    ...data.sweeps.filter((sweep) => sweep.points.some((point) => point.id === run.id)).map((sweep) =>
+      [`${kindOf(sweep)} `, html("a", linkTo(scopeOf({ sweep: sweep.name })), sweep.name)]),
+    seeds.length > 1 && ["One of ", html("a", linkTo(scopeOf({ runs: seeds.map((seed) => seed.id) })), counted(seeds.length, "seed"))],
+  ].filter(Boolean);
+  return links.length > 0 && html("ul", { class: "belonging" }, links.map((link) => html("li", {}, link)));
+}
+
+function headline(run) {
+  const numbers = [
+    ["Validation error", percent(run.valid_error)],
+    ["Best validation error so far", run.valid_error == null && percent(run.best_so_far)],
+    ["Test error", percent(run.test_error)],
+    ["Reached", run.reached],
+    ["Parameters", formatted("parameters", run.parameters)],
+    ["Training time", run.seconds && duration(run.seconds)],
+  ];
+  return html("dl", { class: "headline" }, numbers.filter(([, value]) => value).map(([name, value]) =>
+    html("div", { class: "card" }, html("dt", { class: "quiet" }, name), html("dd", {}, value))));
+}
+
+function runBody(run, known) {
+  const phases = known.phases.map((p) =>
+    `Phase ${p.phase}: ${counted(p.epochs ?? 0, "epoch")}${p.best_epoch ? `, the best being ${p.best_epoch}` : ""} (${p.stopped}).`);
+  const hasLayers = keysOf([run]).some(isLayerKey);
+  const settings = keysOf([run]).filter((key) => isSetting(key) && !isLayerKey(key) && !(hasLayers && isWrittenLayerKey(key)));
+  const isIncidental = (key) => data.incidental.includes(key);
+  const table = (keys) => facts(keys.map((key) => [key, field(run, key)]));
+  return [
+    known.messages.map((message) => html("p", { class: "advice fault" }, message)),
+    known.advice.map((advice) => html("p", { class: "advice" }, advice)),
+    part("To repeat it", copyable(known.command, "Copy the command"), known.command_note && html("p", { class: "quiet" }, known.command_note)),
+    part("Curves",
+      phases.length > 0 && html("p", { class: "quiet" }, phases.join(" ")),
+      known.epochs?.length ? html("div", { class: "panels" }, runCharts(run)) : html("p", { class: "quiet" }, "No epoch has ended.")),
+    known.log && part("The end of its log", scrolling("Log", html("pre", { class: "log" }, known.log))),
+    html("div", { class: "panels" },
+      known.evaluation && part("Confusion matrix on the test set", confusion(known.evaluation)),
+      known.evaluation?.mistakes?.length > 0 && part("Most confident mistakes", mistakes(known)),
+      Object.keys(known.layers ?? {}).length > 0 && part("Layer statistics, when last measured", layerStatistics(known.layers)),
+      known.probes?.length > 0 && part("Probes", facts(known.probes))),
+    hasLayers && part("Layers, as they were built", layerSettings(run)),
+    html("div", { class: "panels" },
+      part("Settings", table(settings.filter((key) => !isIncidental(key)))),
+      html("div", {},
+        part("Provenance", facts([["overrides", known.overrides.join(" ") || null], ...Object.entries(known.provenance)])),
+        part("Data files, paths and logging", table(settings.filter(isIncidental))))),
+  ];
+}
+
+const isSetting = (key) => key === "seed" || !data.own_fields.includes(key);
+const isLayerKey = (key) => key.startsWith("layers.");
+// What the architecture's file said of a layer, before width, dropout and the like changed it.
+const isWrittenLayerKey = (key) => key.startsWith("architecture.layers.");
+
 const facts = (pairs) =>
-  html("table", { class: "facts" }, pairs.map(([key, value]) => html("tr", {}, html("td", {}, key), html("td", {}, shown(value)))));
+  html("table", { class: "facts" }, pairs.filter(([, value]) => value != null).map(([key, value]) =>
+    html("tr", {}, html("th", { scope: "row" }, key), html("td", {}, shown(value)))));
+
+function layerSettings(run) {
+  const keys = keysOf([run]).filter(isLayerKey).map((key) => key.split("."));
+  const layers = distinct(keys.map(([, layer]) => layer));
+  const names = distinct(keys.map(([, , ...name]) => name.join(".")));
+  return scrolling("Layers", html("table", { class: "side-by-side" },
+    html("thead", {}, html("tr", {}, html("td"), layers.map((layer) => html("th", {}, `layers.${layer}`)))),
+    names.map((name) =>
+      html("tr", {}, html("th", { scope: "row" }, name), layers.map((layer) => html("td", {}, shown(field(run, `layers.${layer}.${name}`))))))));
+}
 
 function layerStatistics(layers) {
   const row = (tag, cells) => html("tr", {}, cells.map((cell) => html(tag, {}, cell)));
@@ -43,46 +103,4 @@ function layerStatistics(layers) {
     html("thead", {}, row("th", ["Layer", "Gradient norm", "Update ÷ weight", "Dead, saturated"])),
     Object.entries(layers).map(([name, read]) =>
       row("td", [name, figure(read.gradient_norm), figure(read.update_ratio), read.dead == null ? "" : percent(read.dead)])));
-}
-
-function confusion({ classes, confusion: cells }) {
-  const labelled = classes.length <= 20;
-  const short = classes.map((name) => name.slice(0, 11));
-  const longest = Math.max(...short.map((name) => name.length));
-  const edge = 22 + (labelled ? 7 * longest : 0);
-  const size = 340 / classes.length;
-  // The diagonal is far larger than the mistakes, so the two have separate colour scales.
-  const most = (right) => Math.max(1, ...cells.filter(([a, b]) => (a === b) === right).map((cell) => cell[2]));
-  const scale = { true: most(true), false: most(false) };
-  const middle = (index) => edge + (index + 0.5) * size;
-  const text = (attributes, words) => svg("text", { "font-size": 11, "dominant-baseline": "central", ...attributes }, words);
-  return svg("svg", { class: "confusion", viewBox: `0 0 ${edge + 342} ${edge + 342}`, role: "img", "aria-label": "Confusion matrix" },
-    text({ x: edge + 170, y: 7, "text-anchor": "middle" }, "predicted"),
-    text({ transform: `translate(7 ${edge + 170}) rotate(-90)`, "text-anchor": "middle" }, "true"),
-    svg("rect", { x: edge, y: edge, width: 340, height: 340, fill: "var(--panel)" }),
-    labelled && short.map((name, i) => [
-      text({ x: edge - 4, y: middle(i), "text-anchor": "end" }, name),
-      text(longest > 2 ? { transform: `translate(${middle(i)} ${edge - 4}) rotate(-90)` } : { x: middle(i), y: edge - 8, "text-anchor": "middle" }, name),
-    ]),
-    cells.map(([label, predicted, count]) =>
-      svg("g", {},
-        svg("rect", {
-          x: edge + predicted * size, y: edge + label * size, width: size, height: size,
-          fill: label === predicted ? "var(--c0)" : "var(--c1)",
-          opacity: 0.08 + (labelled ? 0.45 : 0.9) * (count / scale[label === predicted]),
-        }),
-        classes.length <= 12 && text({ x: middle(predicted), y: middle(label), "text-anchor": "middle" }, String(count)),
-        svg("title", {}, `${classes[label]} taken for ${classes[predicted]}: ${count}`))));
-}
-
-function mistakes({ evaluation: { classes, mistakes: worst }, mistakes: strip }) {
-  // The pictures lie side by side in one PNG, and each view shows its own stretch of it.
-  const picture = (index) =>
-    svg("svg", { viewBox: `${index} 0 1 1`, role: "img" },
-      svg("image", { href: `data:image/png;base64,${strip}`, width: worst.length, height: 1, preserveAspectRatio: "none" }));
-  return html("div", { class: "mistakes" }, worst.map((mistake, index) =>
-    html("div", { title: `Test image ${mistake.index}` },
-      picture(index),
-      html("b", {}, classes[mistake.label]), ` taken for ${classes[mistake.predicted]}`,
-      html("div", { class: "quiet" }, `${(100 * mistake.confidence).toFixed(1)}% sure`))));
 }

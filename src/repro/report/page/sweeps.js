@@ -1,36 +1,66 @@
-// Each sweep or search: its validation error against each key that it varied.
-function sweepPanel(sweep, key) {
-  const points = sweep.points.filter((p) => key in p.values && runsById.has(p.id)).map((p) => ({ ...p, run: runsById.get(p.id) }));
-  const values = [...new Set(points.map((point) => point.values[key]))];
-  const numeric = values.every((value) => typeof value === "number");
-  const names = numeric ? undefined : [...new Set(values.map(shown))];
-  const log = numeric && Math.min(...values) > 0 && Math.max(...values) / Math.min(...values) > 8;
-  const x = (point) => (numeric ? point.values[key] : names.indexOf(shown(point.values[key])));
-  const title = (point) => Object.entries(point.values).map(([k, v]) => `${k}=${shown(v)}`).join(" ");
+// A sweep or search: its best settings, and its validation error against each key that it varied.
+const BEST_SHOWN = 5;
 
-  const completed = points.filter((point) => point.run.status === "completed" && point.run.valid_error != null);
-  const errors = completed.map((point) => point.run.valid_error);
-  const series = groupBy(completed, (point) => point.stage).map((stage) => ({
-    label: stage[0].stage == null ? "a run" : `stage ${stage[0].stage}`,
-    dots: true,
-    points: stage.map((p) => ({
-      x: x(p), y: p.run.valid_error, run: p.run, radius: 2.5 + 1.25 * (p.stage ?? 1),
-      title: `${title(p)}: ${percent(p.run.valid_error)}`,
-    })),
-  }));
-  series.push({
-    label: "diverged", dots: true, style: 3,
-    points: points.filter((p) => p.run.status === "diverged").map((p) => ({ x: x(p), y: 1, cross: true, run: p.run, title: title(p) })),
+const kindOf = (sweep) => (sweep.points.some((point) => point.stage != null) ? "Search" : "Sweep");
+const sweptKeys = (sweep) => distinct(sweep?.points.flatMap((point) => Object.keys(point.values)) ?? []);
+const sweptRuns = (sweep) => runsWith(sweep.points.map((point) => point.id));
+const studyPage = (study) => `studies/${encodeURIComponent(study.name)}.html`;
+
+const sweepLink = (sweep) =>
+  html("li", {},
+    html("a", linkTo(scopeOf({ sweep: sweep.name })), sweep.name),
+    quiet(` over ${sweptKeys(sweep).join(", ") || "one setting"} `), tally(sweptRuns(sweep)));
+
+// `runs` are those of the sweep that pass the filter.
+function sweepSection(sweep, runs) {
+  const ids = new Set(runs.map((run) => run.id));
+  const points = sweep.points.filter((point) => ids.has(point.id)).map((point) => ({ ...point, run: runsById.get(point.id) }));
+  const swept = sweptKeys(sweep);
+  const keys = swept.filter((key) => key !== "seed");
+  const waiting = distinct(sweep.points.map((point) => point.id)).length - sweptRuns(sweep).length;
+  return [
+    html("h2", {}, `${kindOf(sweep)} over ${swept.join(", ") || "one setting"}`),
+    html("p", {}, tally(sweptRuns(sweep)), waiting > 0 && badge(`${waiting} not started`)),
+    copyable(sweep.command, "Copy the command of the sweep"),
+    points.length > 0 && [
+      html("div", { class: "panels" }, (keys.length ? keys : swept).map((key) => sweepPanel(points, key))),
+      sweepRanking(points, keys),
+    ],
+    sweep.winner && part("To train the best setting in full", copyable(sweep.winner, "Copy the command of the best setting")),
+  ];
+}
+
+function sweepPanel(allPoints, key) {
+  const points = allPoints.filter((point) => key in point.values);
+  const values = distinct(points.map((point) => point.values[key]));
+  const numeric = values.every((value) => typeof value === "number");
+  const names = numeric ? undefined : distinct(values.map(shown));
+  const sorted = numeric ? values.sort((a, b) => a - b) : [];
+  const log = sorted[0] > 0 && sorted.at(-1) / sorted[0] > 8;
+  const dot = ({ values: settings, run }, y = run.valid_error) => ({
+    x: numeric ? settings[key] : names.indexOf(shown(settings[key])), y, run,
+    title: `${Object.entries(settings).map(([k, v]) => `${k}=${shown(v)}`).join(" ")}: ${
+      run.status === "diverged" ? "diverged" : percent(run.valid_error)}${run.blew_up ? ", and its loss blew up" : ""}`,
   });
-  return chart(series, { title: key, log, names }, metricAxis("validation error", Math.min(...errors) > 0), 240);
+
+  const sound = points.filter(({ run }) => run.status === "completed" && !run.blew_up);
+  const series = [
+    ...groupBy(sound, (point) => point.stage).map((stage) => ({
+      label: stage[0].stage == null ? "completed" : `stage ${stage[0].stage}`,
+      mark: "dot", radius: Math.min(2.5 + 1.25 * (stage[0].stage ?? 1), 7), points: stage.map((point) => dot(point)),
+    })),
+    { label: "loss blew up", mark: "triangle", points: points.filter(({ run }) => run.blew_up).map((point) => dot(point)) },
+    { label: "diverged, drawn at 100%", mark: "cross", points: points.filter(({ run }) => run.status === "diverged").map((point) => dot(point, 1)) },
+  ];
+  return chart(series, { title: key, log, names }, metricAxis("validation error", points.every(({ run }) => run.valid_error !== 0)), 240);
 }
 
 // The best settings of a sweep, or of a search's last stage, and how sure their means are.
-function sweepRanking(sweep, keys) {
-  const last = sweep.points.filter((p) => p.stage === sweep.points.at(-1).stage && runsById.has(p.id));
-  const rows = groupBy(last, (point) => keys.map((key) => shown(point.values[key])).join("\n")).map((points) => {
-    const runs = [...new Set(points.map((point) => runsById.get(point.id)))];
-    return { values: points[0].values, runs, valid: estimate(runs, "valid_error"), test: estimate(runs, "test_error") };
+function sweepRanking(points, keys) {
+  const { stage } = points.at(-1);
+  const rows = groupBy(points.filter((point) => point.stage === stage), (point) => JSON.stringify(keys.map((key) => point.values[key]))).map((alike) => {
+    const runs = distinct(alike.map((point) => point.run));
+    return { values: alike[0].values, runs, valid: estimate(runs, "valid_error"), test: estimate(runs, "test_error") };
   });
   rows.sort((a, b) => (a.valid.mean ?? 2) - (b.valid.mean ?? 2));
   const [best, next] = rows.map((row) => row.valid);
@@ -38,30 +68,19 @@ function sweepRanking(sweep, keys) {
     : best.low == null || next.low == null ? "One seed is not enough to tell whether the first is really better."
     : best.high < next.low ? "The first is ahead: its interval lies wholly under the second's."
     : "The intervals of the first two overlap, so more seeds might change their order.";
-  const numbers = ["valid", "95% interval", "test", "n", "left out"];
-  return [
-    html("div", { class: "scroll" }, html("table", {},
-      html("thead", {}, html("tr", {}, keys.map((key) => html("th", {}, key)), numbers.map((name) => html("th", { class: "number" }, name)))),
-      rows.slice(0, 5).map((row, index) => html("tr", { class: index ? undefined : "ours" },
+  const numbers = [
+    ["Valid. error", (row) => percent(row.valid.mean)],
+    ["95% interval", (row) => intervalText(row.valid)],
+    ["Test error", (row) => percent(row.test.mean)],
+  ].filter(([, text]) => rows.some(text));
+  const link = (runs) => linkTo(runs.length === 1 ? { run: runs[0].id } : scopeOf({ runs: runs.map((run) => run.id) }));
+  return part(`The best ${Math.min(BEST_SHOWN, rows.length)} of ${counted(rows.length, "setting")}${stage == null ? "" : ` in stage ${stage}`}, by validation error`,
+    html("div", { class: "card" }, scrolling("Best settings", html("table", { id: "ranking" },
+      html("thead", {}, html("tr", {}, keys.map((key) => html("th", {}, key)), numbers.map(([name]) => html("th", { class: "number" }, name)), html("th", {}, "Runs"))),
+      html("tbody", {}, rows.slice(0, BEST_SHOWN).map((row) => html("tr", {},
         keys.map((key) => html("td", {}, shown(row.values[key]))),
-        [percent(row.valid.mean), intervalText(row.valid), percent(row.test.mean), String(row.valid.n), leftOut(row.runs)]
-          .map((cell) => html("td", { class: "number" }, cell)))))),
-    html("p", { class: "quiet" }, `The best ${Math.min(5, rows.length)} of ${rows.length}, by validation error. ${sureness}`),
-  ];
-}
-
-const intervalText = ({ low, high }) => (low == null ? "" : `${percent(low)} to ${percent(high)}`);
-const leftOut = (runs) =>
-  groupBy(runs.filter((run) => run.status !== "completed"), (run) => run.status)
-    .map((group) => `${group.length} ${group[0].status}`).join(", ");
-
-for (const sweep of data.sweeps) {
-  const swept = [...new Set(sweep.points.flatMap((point) => Object.keys(point.values)))];
-  const keys = swept.filter((key) => key !== "seed");
-  byId("sweeps").append(html("details", { open: data.sweeps.length <= 3 ? "" : undefined },
-    html("summary", {}, html("h3", {}, sweep.name), html("span", { class: "quiet" }, ` ${sweep.points.length} runs over ${swept.join(", ")}`)),
-    html("pre", {}, sweep.command),
-    sweepRanking(sweep, keys),
-    html("div", { class: "panels" }, (keys.length ? keys : swept).map((key) => sweepPanel(sweep, key))),
-    sweep.winner && html("pre", {}, sweep.winner)));
+        numbers.map(([, text]) => html("td", { class: "number" }, text(row))),
+        html("td", {}, html("a", link(row.runs), counted(row.runs.length, "run")), " ",
+          row.runs.some((run) => run.blew_up || run.status !== "completed") && tally(row.runs)))))))),
+    html("p", { class: "quiet" }, sureness));
 }
