@@ -3,7 +3,7 @@
 import shlex
 from pathlib import Path
 
-from repro.runs.store import Run
+from repro.runs.store import Run, Store
 
 
 def repeat_command(run: Run) -> str:
@@ -18,7 +18,8 @@ def repeat_command(run: Run) -> str:
     if origin.get("sources") and origin.get("config_dir"):  # its modules may lie there
         arguments += ["--config-dir", _as_argument(Path(origin["config_dir"]))]
     other = "repeat_again" if output_dir.name == "repeat" else "repeat"
-    return shlex.join(["repro", "train", *arguments, f"output_dir={other}"])
+    arguments += [*_initial_weights(run, Store(output_dir)), f"output_dir={other}"]
+    return shlex.join(["repro", "train", *arguments])
 
 
 def repeat_note(run: Run) -> str | None:
@@ -30,6 +31,19 @@ def repeat_note(run: Run) -> str | None:
     if not origin.get("config_dir"):
         note += " If that code is not in the current folder, add --config-dir FOLDER."
     return note
+
+
+def _initial_weights(run: Run, store: Store) -> list[str]:
+    """Give the folder of the run that `init=from_run` names, which the other output folder lacks.
+
+    The fingerprint makes the command fail if that run no longer has the same weights.
+    """
+    match run.config.get("init"):
+        case {"run": source, "fingerprint": fingerprint}:
+            for home in (store, store.published):
+                if (folder := home.folder(str(source)).path).is_dir():
+                    return [f"init.run={folder}", f'++init.fingerprint="{fingerprint}"']
+    return []
 
 
 def _as_argument(path: Path) -> str:

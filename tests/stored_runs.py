@@ -1,0 +1,36 @@
+"""Run folders that are written without training, and the shared examples of filters."""
+
+from pathlib import Path
+
+import yaml
+from helpers import TINY
+
+from repro.compose.composer import Composer
+from repro.runs.store import Store
+
+FILTERS = yaml.safe_load(
+    Path(__file__).with_name("runs").joinpath("filter_examples.yaml").read_bytes()
+)
+RESULT = {"status": "completed", "valid_error": 0.1, "test_error": 0.1, "blew_up": False}
+
+
+def write_runs(root, runs):
+    """Write a folder for each id in `runs`, with its changes to the settings and the result."""
+    config = Composer().config(["dataset=custom", "dataset.path=tiny.npz", *TINY])
+    store = Store(root)
+    for run_id, changes in runs.items():
+        values = config.dump(exclude_unset=True)
+        for key in changes.keys() - RESULT.keys():
+            section, _, name = key.rpartition(".")
+            (values[section] if section else values)[name] = changes[key]
+        folder = store.folder(run_id)
+        folder.path.mkdir(parents=True)
+        (folder / "config.yaml").write_text(yaml.dump({"format": 1} | values, Dumper=yaml.CDumper))
+        result = {key: changes.get(key, usual) for key, usual in RESULT.items()}
+        if result["status"] != "interrupted":
+            folder.write_result(result)
+    return store
+
+
+def epoch(number, error=0.5):
+    return {"phase": "holdout", "epoch": number, "train/loss": 1 / number, "valid/error": error}
