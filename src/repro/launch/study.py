@@ -20,8 +20,10 @@ from repro.report.verdicts import Findings
 from repro.report.wandb_study import log_study
 from repro.report.write import write_report
 from repro.runs.store import Store
+from repro.studies.checks import check_study
 from repro.studies.plan import saved_plans
 from repro.studies.spec import Study, Suite
+from repro.tracking.wandb_logger import settings_of
 
 log = logging.getLogger(__name__)
 
@@ -58,6 +60,8 @@ class StudyRunner:
     ) -> None:
         self.is_suite = isinstance(composer.study(name), Suite)
         members = _members(composer, name)
+        for member, study in members.items():
+            composer.warn(check_study(member, study))
         self.known = composer.studies()  # for the report
         for_hydra = _launcher_overrides(composer, members.values(), overrides)
         self.sweeper = Sweeper(composer, for_hydra, dry_run)
@@ -107,7 +111,7 @@ class StudyRunner:
                 t in new_toys for t in study.toys
             )
             if is_new and not self.sweeper.launcher.signal:
-                log_study(found, self.store, self.config.wandb)
+                log_study(found, self.store, settings_of(self.config))
         return StudyResult(findings, self.is_suite, self.missing_data, summary, report.page)
 
     def _save_plans(self) -> None:
