@@ -60,7 +60,9 @@ def own_work(store: Store) -> dict[str, Any]:
         "statuses": Counter(run.status for run in runs),
         "latest": latest,
         "shared_overrides": [
-            word for run in latest[:1] for word in run.overrides
+            word
+            for run in latest[:1]
+            for word in run.overrides
             if all(word in other.overrides for other in latest)
         ],
         "troubles": {run.id: _trouble(run) for run in latest},

@@ -10,7 +10,7 @@ from typing import Any
 
 from repro.files import write_json
 from repro.report import overview
-from repro.report.explorer import explorer_data
+from repro.report.explorer import write_explorer
 from repro.report.figure_cache import figures_in, matplotlib_version
 from repro.report.headlines import counts_by_source
 from repro.report.site import Site
@@ -79,8 +79,8 @@ class ReportWriter:
         remove_others(site.folder, studies, figures)
         site.file("claims.json", json.dumps(claims_of(studies), indent=1, allow_nan=False) + "\n")
         if explorer:
-            data = explorer_data(store)
-            site.page("runs.html", "runs.html", "runs", explorer=data, skipped=store.skipped)
+            write_explorer(site.folder, store)
+            site.page("runs.html", "runs.html", "runs")
 
         shared = {"studies": list(studies.values()), "counts": counts_by_source(studies.values())}
         site.page("claims.html", "claims.html", "claims", **shared)
