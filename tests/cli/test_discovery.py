@@ -12,7 +12,6 @@ from repro.compose.catalog import Catalog
 from repro.compose.paths import CONF
 from repro.launch import cost
 
-
 MODEL = """
 from torch import nn
 

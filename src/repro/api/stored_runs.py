@@ -30,7 +30,7 @@ def list_runs(*filters: PathLike, output_dir: PathLike = "outputs") -> "pd.DataF
     from repro.launch.stores import take_store
     from repro.runs.query import select, sort
 
-    store, tests = take_store(list(map(os.fspath, filters)), default=os.fspath(output_dir))
+    store, tests = take_store([os.fspath(f) for f in filters], default=os.fspath(output_dir))
     with log_as_warnings():
         runs = sort(select(store, tests), "name")
         records = [dict.fromkeys(_FIRST_COLUMNS) | full_record(run) for run in runs]
@@ -68,6 +68,6 @@ def evaluate(
     Returns what `repro eval --format json` prints: an entry for each run, or one for the
     `ensemble`. `save_logits` is an .npz file to write.
     """
-    named = list(map(os.fspath, [runs] if isinstance(runs, str | os.PathLike) else runs))
+    named = [os.fspath(run) for run in ([runs] if isinstance(runs, str | os.PathLike) else runs)]
     options = ensemble, as_path(config_dir), as_path(save_logits)
     return list(call("evaluate", named, check_overrides(overrides), *options, quiet=True))

@@ -125,7 +125,7 @@ def _defaults() -> dict[str, object]:
 
 def _opening_comment(text: str) -> str:
     """Return the comment at the top of a file, up to the first line that ends a sentence."""
-    lines = []
+    lines: list[str] = []
     for line in text.lstrip().splitlines():
         if not line.startswith("#") or (lines and not line.strip("# ")):
             break
