@@ -1,2 +1,3 @@
+# The exponential linear unit.
 pieces: 1
 activation: {_target_: torch.nn.ELU}

@@ -1,2 +1,3 @@
+# The logistic sigmoid.
 pieces: 1
 activation: {_target_: torch.nn.Sigmoid}

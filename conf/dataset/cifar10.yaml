@@ -1,3 +1,4 @@
+# CIFAR-10: 60,000 colour photographs of 32 x 32 pixels, in 10 classes.
 # Krizhevsky, 2009.
 _target_: repro.data.cifar
 name: cifar10

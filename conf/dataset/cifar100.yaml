@@ -1,3 +1,4 @@
+# CIFAR-100: 60,000 colour photographs of 32 x 32 pixels, in 100 classes.
 # Krizhevsky, 2009, with the 100 fine labels.
 _target_: repro.data.cifar
 name: cifar100

@@ -1,3 +1,4 @@
+# Fashion-MNIST: 70,000 grey pictures of clothes, of 28 x 28 pixels, in 10 classes.
 # Xiao, Rasul and Vollgraf, 2017 (Zalando Research); MIT licence.
 _target_: repro.data.idx
 name: fashion_mnist

@@ -1,3 +1,4 @@
+# MNIST: 70,000 handwritten digits of 28 x 28 pixels.
 # LeCun, Cortes and Burges; CC BY-SA 3.0.
 _target_: repro.data.idx
 name: mnist

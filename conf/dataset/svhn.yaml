@@ -1,3 +1,4 @@
+# SVHN: 630,000 colour photographs of the digits of house numbers, of 32 x 32 pixels.
 # Netzer et al., 2011: the cropped digits, with `extra`. For non-commercial use.
 _target_: repro.data.svhn
 name: svhn

@@ -1,3 +1,4 @@
+# Adam, with its usual settings.
 _target_: torch.optim.Adam
 lr: 0.001            # [ours]
 betas: [0.9, 0.999]  # [ours]

@@ -1,3 +1,4 @@
+# SGD with rising momentum, as the authors trained the large CIFAR-10 net.
 _target_: repro.optim.Momentum
 lr: 0.17         # [code]
 momentum: 0.5    # [code]

@@ -1,3 +1,4 @@
+# SGD with rising momentum, as the authors trained the small CIFAR-10 net.
 _target_: repro.optim.Momentum
 lr: 0.1          # [code]
 momentum: 0.5    # [code]

@@ -1,3 +1,4 @@
+# SGD with rising momentum, as the authors trained on SVHN.
 _target_: repro.optim.Momentum
 lr: 0.2          # [code]
 momentum: 0.5    # [code]

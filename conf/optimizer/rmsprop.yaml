@@ -1,3 +1,4 @@
+# RMSprop, which scales each update by the root mean square of recent gradients.
 _target_: torch.optim.RMSprop
 lr: 0.0005   # [ours]
 alpha: 0.9   # [ours]

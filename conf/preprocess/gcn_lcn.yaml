@@ -1,3 +1,4 @@
+# Global and then local contrast normalisation, as for SVHN.
 steps:
   - _target_: repro.data.Standardise    # [code] the GCN of May 2013; the paper does not mention it
     bias: 10                            # [code]

@@ -1,3 +1,4 @@
+# Global contrast normalisation and ZCA whitening, as for CIFAR.
 steps:
   - _target_: repro.data.GlobalContrast  # [paper]
     length: 55                           # [code]

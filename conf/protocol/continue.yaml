@@ -1,3 +1,4 @@
+# Early stopping, then more training with the validation set added, as in Table 1.
 # Train with early stopping. Then continue from the best weights on the training and validation
 # examples, until the validation examples' loss falls to the first phase's training loss.
 kind: continue       # [paper]

@@ -1,3 +1,4 @@
+# Early stopping, then retraining on all the data for as many epochs.
 # Train with early stopping. Then retrain from scratch on the training and validation examples,
 # for as many epochs as the first phase took to reach its best validation error.
 kind: retrain       # [paper]

@@ -1,1 +1,2 @@
+# Keep the initial learning rate.
 _target_: repro.optim.Constant

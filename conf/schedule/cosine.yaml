@@ -1,3 +1,4 @@
+# Warm up, then anneal the learning rate along half a cosine.
 _target_: repro.optim.Cosine
 epochs: null  # null: the run's limit on epochs, or else 250
 warmup: 100   # [ours] updates

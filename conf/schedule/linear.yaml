@@ -1,3 +1,4 @@
+# Lower the learning rate linearly, and then hold it.
 _target_: repro.optim.LinearDecay
 start: 1       # [code]
 saturate: 250  # [code]

@@ -1,3 +1,4 @@
+# The authors' linear decay for the large CIFAR-10 net.
 _target_: repro.optim.LinearDecay
 start: 1       # [code]
 saturate: 500  # [code]

@@ -1,3 +1,4 @@
+# The authors' linear decay for SVHN.
 _target_: repro.optim.LinearDecay
 start: 1       # [code]
 saturate: 250  # [code]

@@ -290,7 +290,8 @@ def test_the_dashboard_shows_only_names_that_a_study_logs(repro, tiny):
         (group, "maxout"),
         (group, "verdicts"),
     ]
-    assert verdicts["final"]["verdict/table1"] == "indicative"
+    assert verdicts["final"]["verdict/table1"] == verdicts["final"]["label/table1"] == "indicative"
+    assert verdicts["final"]["source/table1"] == "paper"
     logged = {key.split(".")[0] for run in (training, verdicts) for key in run["final"]}
 
     store = Store("outputs")

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from repro.report.statistics import Estimate, range_text
+from repro.report.statistics import FRACTION, Estimate
 from repro.runs.store import Run
 from repro.text import columns, percent, printable
 
@@ -85,8 +85,8 @@ def groups_text(groups: list[Group]) -> str:
     rows, notes = [], []
     for group in groups:
         valid, test = group.estimate("valid_error"), group.estimate("test_error")
-        cells = [percent(valid.mean), range_text(valid.interval), percent(test.mean)]
-        cells += [range_text(test.interval), str(max(valid.n, test.n)), group.left_out]
+        cells = [percent(valid.mean), valid.within(FRACTION).interval_text(), percent(test.mean)]
+        cells += [test.within(FRACTION).interval_text(), str(max(valid.n, test.n)), group.left_out]
         if group.blew_up:
             settings = " ".join(f"{key}={value}" for key, value in group.values.items())
             where = f" with {settings}" if settings else ""

@@ -10,7 +10,7 @@ from repro.errors import UserError, describe
 from repro.report.tables import scoreboard
 from repro.report.verdicts import Findings
 from repro.report.wandb_study import CLAIMS, FIGURES, JOB_TYPE, TABLE
-from repro.tracking.wandb_logger import AXIS, project_of
+from repro.tracking.wandb_logger import AXIS
 
 TITLE = "Maxout Networks, reproduced"
 CURVES = ("valid/error", "train/error", "valid/loss", "train/loss", "former_valid/error")
@@ -56,7 +56,7 @@ def build_report(entity: str, project: str, studies: list[Findings]) -> wr.Repor
 
 def save_dashboard(settings: Wandb, studies: list[Findings]) -> list[str]:
     """Save the workspace and the report in W&B, and return their URLs."""
-    project = project_of(settings)
+    project = settings.project
     try:
         entity = settings.entity or wandb.Api().default_entity or ""
         report = build_report(entity, project, studies).save()  # makes the project too

@@ -136,10 +136,6 @@ def settings_of(config: RunConfig) -> Wandb:
     return config.wandb.model_copy(update={"project": project or config.wandb.project})
 
 
-def project_of(settings: Wandb) -> str:
-    return settings.project
-
-
 def _names_project(config: RunConfig) -> bool:
     """Whether the project is the user's choice. Typing the default's name is a choice too."""
     is_typed = any(o.lstrip("+").startswith("wandb.project=") for o in config.origin.overrides)
