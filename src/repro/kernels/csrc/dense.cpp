@@ -74,7 +74,7 @@ void add_zero_terms(const float* x, Index inputs, Input tile, Index columns, flo
 }
 
 void sparse_forward(const LayerSizes& layer, const float* x, const float* weight, const float* bias,
-                    float* h, int32_t* winner) {
+                    float* h, int32_t* winner, bool check_weight) {
   // A tile of the weight stays in cache while every example visits it.
   constexpr Index TILE_INPUTS = 128, TILE_FILTERS = 5 * LANES;
   const Index inputs = layer.channels, filters = layer.filters();
@@ -100,7 +100,7 @@ void sparse_forward(const LayerSizes& layer, const float* x, const float* weight
     for (Index block = 0; block < Index(blocks.size()); block++) {
       transpose({weight + first * inputs + block * TILE_INPUTS, inputs}, {tile, columns}, count,
                 inputs_in(block));
-      const bool finite = all_finite(tile, inputs_in(block) * columns);
+      const bool finite = !check_weight || all_finite(tile, inputs_in(block) * columns);
       for (Index n = 0; !finite && n < layer.batch; n++) {
         add_zero_terms(x + n * inputs + block * TILE_INPUTS, inputs_in(block), {tile, columns},
                        columns, z + n * columns);
@@ -125,9 +125,15 @@ void sparse_forward(const LayerSizes& layer, const float* x, const float* weight
 
 }  // namespace
 
+void dense_layer(const LayerSizes& layer, const float* x, const float* weight, const float* bias,
+                 float* h, int32_t* winner, bool check_weight) {
+  if (layer.in_bf16()) return bf16_forward(layer, x, weight, bias, h, winner);
+  sparse_forward(layer, x, weight, bias, h, winner, check_weight);
+}
+
 extern "C" void dense_forward(const LayerSizes& layer, const float* x, const float* weight,
                               const float* bias, float* h, int32_t* winner) {
-  (layer.in_bf16() ? bf16_forward : sparse_forward)(layer, x, weight, bias, h, winner);
+  dense_layer(layer, x, weight, bias, h, winner, true);
 }
 
 SparseMatrix piece_gradients(const LayerSizes& layer, const float* grad_h, const int32_t* winner) {

@@ -67,7 +67,8 @@ struct Pass {
     const LayerSizes& layer = block.layer;
     const Activations& now = saved.emplace_back(layer);
     dropout(x, now.x, layer.batch * layer.channels, seed, block.p, block.scale);
-    dense_forward(layer, now.x, block.weight, block.bias, now.h, now.winner);
+    // The training loop checks the weights for NaN once an epoch.
+    dense_layer(layer, now.x, block.weight, block.bias, now.h, now.winner, false);
     for (Index j = 0; block.min_zero && j < layer.batch * layer.units; j++) {
       if (now.h[j] <= 0) now.h[j] = 0, now.winner[j] = -1;  // the constant won
     }
@@ -115,16 +116,18 @@ struct Pass {
 using Passes = std::deque<Pass>;
 
 // Sum the passes' gradients for block `i`, and call `use(f, weight_grad, bias_grad)` on each
-// filter's. `ahead(f)` is called first.
-template <class Ahead, class Use>
-void for_each_gradient(const LayerSizes& layer, const Passes& passes, Index i, Ahead ahead,
-                       Use use) {
+// filter's. Its rows of the tensors in `needed` are fetched while the gradient is summed.
+template <class Use>
+void for_each_gradient(const LayerSizes& layer, const Passes& passes, Index i,
+                       std::initializer_list<const float*> needed, Use use) {
   constexpr Index TASK_FILTERS = 40;
   const Index inputs = layer.channels, filters = layer.filters();
   parallel_for(ceil_div(filters, TASK_FILTERS), [&](Index task) {
     Buffer grad(inputs);
     for (Index f = task * TASK_FILTERS; f < std::min(filters, (task + 1) * TASK_FILTERS); f++) {
-      ahead(f);
+      for (const float* tensor : needed) {
+        if (tensor) prefetch(tensor + f * inputs, inputs);
+      }
       float bias_grad = 0;
       for (const Pass& pass : passes) {
         const Activations& now = pass.saved[i];
@@ -149,8 +152,7 @@ void clip(const Block* blocks, Index depth, Passes& passes, double limit) {
     auto measure = [&](Index f, const float* grad, float bias_grad) {
       squares[f] = sum_of_squares(grad, layer.channels) + bias_grad * bias_grad;
     };
-    for_each_gradient(
-        layer, passes, i, [](Index) {}, measure);
+    for_each_gradient(layer, passes, i, {}, measure);
     total = std::accumulate(squares.begin(), squares.end(), total);
   }
   const double factor = limit / (std::sqrt(total) + 1e-6);
@@ -167,12 +169,9 @@ void update(const Block& block, const Passes& passes, Index i, const StepSetting
   const bool is_adamw = block.weight_square;
   const AdamW adamw{layer_lr, momentum, settings.beta2, settings.eps, settings.update};
   Buffer bias_grads(filters);
-  auto fetch = [&](Index f) {  // the rows arrive while the gradient is summed
-    prefetch(block.weight_velocity + f * inputs, inputs);
-    prefetch(block.weight + f * inputs, inputs);
-    if (is_adamw) prefetch(block.weight_square + f * inputs, inputs);
-  };
-  for_each_gradient(block.layer, passes, i, fetch, [&](Index f, float* grad, float bias_grad) {
+  const std::initializer_list<const float*> needed{block.weight_velocity, block.weight,
+                                                   block.weight_square};
+  for_each_gradient(block.layer, passes, i, needed, [&](Index f, float* grad, float bias_grad) {
     float *weight = block.weight + f * inputs, *velocity = block.weight_velocity + f * inputs;
     for (Index j = 0; l2 != 0 && j < inputs; j++) grad[j] += l2 * weight[j];
     if (is_adamw) {

@@ -6,8 +6,9 @@
 
 extern "C" void dropout(const float* x, float* out, Index size, Index seed, double p, double scale);
 
-extern "C" void dense_forward(const LayerSizes& layer, const float* x, const float* weight,
-                              const float* bias, float* h, int32_t* winner);
+// The forward pass. Without `check_weight`, a zero input may hide a weight that is NaN or infinite.
+void dense_layer(const LayerSizes& layer, const float* x, const float* weight, const float* bias,
+                 float* h, int32_t* winner, bool check_weight);
 
 // Route each gradient to the piece that won, giving a sparse (batch, filters) matrix.
 SparseMatrix piece_gradients(const LayerSizes& layer, const float* grad_h, const int32_t* winner);
