@@ -90,9 +90,9 @@ def test_a_name_stays_text_in_csv(repro, store):
 def test_deleting_checkpoints_asks_first_and_keeps_results(repro, store):
     before = listed(repro)
     repro("runs", "--delete-checkpoints")
-    assert len(list(store.root.rglob("*.pt"))) == 4
+    assert len(list(store.root.rglob("*.pt"))) == 8  # weights.pt and last_state.pt
     repro("runs", "seed=1", "--delete-checkpoints", "--yes")
-    assert len(list(store.root.rglob("*.pt"))) == 2 and listed(repro) == before
+    assert len(list(store.root.rglob("*.pt"))) == 4 and listed(repro) == before
     repro("export", listed(repro, "seed=1")[0]["id"], fails="they were deleted")
 
 

@@ -14,7 +14,7 @@ from hydra.core.config_store import ConfigStore
 from hydra.core.global_hydra import GlobalHydra
 from omegaconf import DictConfig, OmegaConf
 
-from repro.compose import ignored, slips
+from repro.compose import dependent_defaults, ignored, slips
 from repro.compose.hydra_errors import as_user_errors, to_dict
 from repro.compose.hydra_private import apply_overrides, fast_yaml_loader
 from repro.compose.hydra_section import (
@@ -73,7 +73,7 @@ class Composer:
         """
         overrides = [override for override in overrides if not is_for_hydra(override)]
         with self._explaining(overrides):
-            values = self._run_values(overrides)
+            values = dependent_defaults.complete(self._run_values(overrides), import_targets)
             config = RunConfig.parse(values)
             # A shipped recipe may hold a key that another choice makes idle, which is no mistake.
             files = self.user_folder.files_used(overrides) if self.user_folder else []
@@ -244,7 +244,7 @@ class Composer:
             own: Any = OmegaConf.to_container(merged)
             del own["hydra"]
             _merged[key] = presets, own
-        presets, own = _merged[key]
+        presets, own = dependent_defaults.with_source_run(*_merged[key], overrides)
         config = OmegaConf.create(own, flags={"struct": True})
         assert isinstance(config, DictConfig)
         with as_user_errors(overrides, lambda: own | dict.fromkeys(("experiment", "budget"))):
@@ -266,7 +266,7 @@ class Composer:
 
     def _canonical(self, override: str) -> str:
         """Accept common variants of an override, such as `activation=` or a needless `+`."""
-        key = key_of(override)
+        key = key_of(override := dependent_defaults.as_model(override))
         if key == "study":
             raise UserError(
                 f"{override}: run a study with `repro study {override.partition('=')[2]}`."

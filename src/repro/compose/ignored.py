@@ -36,7 +36,9 @@ def unused_architecture_keys(architecture: Architecture, keys: Collection[str]) 
             architecture.model_copy(update={key: value}).expand({}) for value in (one, another)
         )
         if first == second:
-            if architecture.depth == 0:
+            if architecture.model:
+                reason = f"this is a whole model. If it takes {key}, set +architecture.model.{key}"
+            elif architecture.depth == 0:
                 reason = "there is no hidden layer at architecture.depth=0"
             elif key == "pieces" and "pieces" in architecture.activation:
                 reason = (
@@ -96,7 +98,8 @@ def null_arguments(values: Any, key: str = "") -> Iterator[str]:
             continue
         is_layer = key.rpartition(".")[0] == "architecture.layers"
         ours = LayerConfig if is_layer else Optimizer if key == "optimizer" else None
-        if ours and name in ours.model_fields:
+        always_there = inner in ("loss.label_smoothing", "schedule.warmup")  # from config.yaml
+        if always_there or (ours and name in ours.model_fields):
             continue
         parameter = (_parameters(target) or {}).get(str(name))
         if parameter and parameter.default is not None and parameter.default is not parameter.empty:

@@ -25,6 +25,7 @@ _TEXT_KEYS = (
     "data_dir",
     "output_dir",
     "dataset.path",
+    "init.run",
     "name",
     "wandb.project",
     "wandb.entity",
@@ -44,7 +45,7 @@ def quote_text(override: str, sweeping: bool = False) -> str:
     """Quote the value if its key always takes text, so that Hydra leaves it as it was typed."""
     key, equals, value = override.partition("=")
     is_literal = value in ("", "null") or value[0] == value[-1] in "'\""
-    swept = sweeping and "," in value and key_of(override) == "dataset.path"
+    swept = sweeping and "," in value and key_of(override) in ("dataset.path", "init.run")
     if equals and key_of(override) in _TEXT_KEYS and not (is_literal or swept):
         return f"{key}={quoted(value)}"
     return override

@@ -48,7 +48,7 @@ def _best_so_far(folder: RunFolder, saved: dict[str, Any]) -> dict[str, Any]:
             saved = tensor_files.load(folder.last_state)
     state = saved["position"]
     if state["best_error"] is None:
-        weights = saved["network"]
+        weights = saved["network"] | saved.get("average", {}).get("weights", {})  # `trainer.ema`
         which = f"its latest weights, after {state['update']:,} updates of phase {state['phase']}"
     else:
         weights = saved["best_weights"]

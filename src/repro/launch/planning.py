@@ -148,6 +148,9 @@ class _Planner:
         elif "official" not in intended.dataset.spec() and intended.dataset == actual.dataset:
             data = actual.origin.data  # a study of the user's own data
         intended = intended.replace("origin", data=data, sources=actual.origin.sources)
+        if (run := intended.init.spec().get("run")) and run == actual.init.spec().get("run"):
+            found = actual.init.dump(include={"fingerprint", "new_output"})
+            intended = intended.replace("init", **found)  # which resolving fills in
         before, after = (
             recipe(config)
             | {"probes": {n: config.dump()["probes"].get(n) for n in intended.probes}}

@@ -85,7 +85,7 @@ class UnusedFilters(Probe):
         blocks = {name: block.get_submodule("layer") for name, block in network.named_children()}
         with ExitStack() as hooks:
             for name, layer in (model.layers() if model else blocks).items():
-                if isinstance(layer, Maxout | MaxoutConv2d):
+                if isinstance(layer, Maxout | MaxoutConv2d) and layer.gate is None:
                     hooks.enter_context(layer.register_forward_pre_hook(partial(record, name)))
             for x, _ in data.train.batches(self.examples):
                 network(x)
