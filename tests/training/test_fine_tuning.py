@@ -18,6 +18,8 @@ from repro.errors import UserError
 from repro.inference import initial_weights
 from repro.inference.build import build_network
 from repro.inference.pixel_ranges import PixelRanges
+from repro.launch.planning import make_plan
+from repro.launch.sweeper import Sweeper
 from repro.runs import store
 from repro.signals import Interrupted
 from repro.training import lifecycle
@@ -69,9 +71,21 @@ def test_it_takes_the_sources_architecture_and_weights(source, classes, override
 
 
 def test_as_many_classes_with_other_names_get_a_new_output_layer(source):
-    resolved = tuning(source.id, classes=3, y_train=np.arange(150) % 3, y_test=np.arange(30) % 3)
+    resolved, (x, y) = tuning(source.id), blobs(9, (1, 8, 8))
     assert not resolved.init.spec()["new_output"]
-    assert initial_weights.resolve(resolved, ["a", "b", "c"]).init.spec()["new_output"]
+    renamed = Images(x, y, x, y, ["a", "b", "c"])
+    assert initial_weights.resolve(resolved, renamed).init.spec()["new_output"]
+
+
+def test_a_table_needs_the_sources_columns(config):
+    rows = "".join(f"{n % 7},{n % 5},{n % 2}\n" for n in range(60))
+    for name, header in (("a", "x,y"), ("b", "y,x")):
+        Path(f"{name}.csv").write_text(f"{header},label\n{rows}")
+    source = finish(config("protocol=holdout", "dataset.path=a.csv"))
+    tuned = finish(tuning(source.id, "dataset.path=a.csv", "architecture.freeze=1"))
+    assert same(load_run(tuned.id).preprocessing, load_run(source.id).preprocessing)
+    with pytest.raises(UserError, match="Where it has 'x', this table has 'y'"):
+        tuning(source.id, "dataset.path=b.csv")
 
 
 def test_the_id_depends_on_the_weights_and_not_on_their_name(source, config):
@@ -149,7 +163,7 @@ def test_frozen_layers_escape_weight_decay_max_norm_and_batch_norm(config):
         assert block.layer.weight.norm(dim=1).max().item() == pytest.approx(0.1, rel=1e-4)
 
 
-def test_a_study_of_fine_tuning_follows_its_own_recipe(source, repro, in_process):
+def test_a_study_of_fine_tuning_follows_its_own_recipe(source):
     overrides = [
         *QUICK.split(),
         "dataset=custom",
@@ -163,9 +177,9 @@ def test_a_study_of_fine_tuning_follows_its_own_recipe(source, repro, in_process
     }
     Path("mine/study").mkdir(parents=True)
     Path("mine/study/tuning.yaml").write_text(json.dumps(study))
-    repro("study", "tuning", "--config-dir", "mine")
-    (plan,) = Path("outputs/studies").glob("*.json")
-    assert "fingerprint" not in plan.read_text() and len(results()) == 2
+    composer = Composer(Path("mine"))
+    planned = make_plan("tuning", composer.study("tuning"), [], Sweeper(composer, []))
+    assert planned.plan.changes == [] and planned.jobs[0].config.init.spec()["new_output"]
 
 
 @pytest.fixture

@@ -84,15 +84,17 @@ def test_an_init_that_is_asked_for_applies_to_a_model(model, override):
 
 
 @pytest.mark.parametrize("init", ["uniform", "keep"])
-def test_overwriting_a_layers_pretrained_weights_gives_a_warning(model, caplog, init):
-    lifecycle.train(model("layers: [{_target_: whole_models.Pretrained}]", f"init={init}"))
+@pytest.mark.parametrize("form", ["layers: [{%s}]", "model: {%s}"])
+def test_overwriting_pretrained_weights_gives_a_warning(model, caplog, init, form):
+    lifecycle.train(model(form % "_target_: whole_models.Pretrained", f"init={init}"))
     assert ("add init=keep" in caplog.text) == (init == "uniform")
 
 
 def test_a_model_has_statistics_and_probes_by_name_and_resumes_exactly(model, wire):
     probes = "probes=[activations,filters,unused_filters,saturation,sign_changes,gradient_variance]"
     lifecycle.train(model(NET, "output_dir=whole"))
-    assert train_with_stops(config := model(NET, probes), wire, 5) > 0
+    config = model(NET, probes)
+    assert train_with_stops(config, wire, 5) > 0
     assert results() == results("whole")
     folder = lifecycle.folder_of(config)
     statistics = {key for key in folder.rows()[0] if key.startswith("layers/")}

@@ -6,6 +6,7 @@ them, so it needs the source run only until it has started.
 
 import logging
 from contextlib import suppress
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from torch import Tensor, nn
 
 from repro.config.architecture import FROM_RUN, Architecture
 from repro.config.run import RunConfig
+from repro.data.images import Images
 from repro.errors import UserError
 from repro.inference import saved_weights, tensor_files
 from repro.nn.init import uniform
@@ -31,13 +33,21 @@ _GREY_AND_COLOUR = {1, 3}  # channels
 _latest: dict[str, dict[str, Any]] = {}
 
 
-def resolve(config: RunConfig, classes: list[str]) -> RunConfig:
+def resolve(config: RunConfig, data: Images) -> RunConfig:
     """Fill in which weights the run takes, and whether it gets a new output layer."""
     if config.init.target != FROM_RUN:
         return config
     bind("init", config.init.spec())  # checks the keys
     source = read(config)
-    new_output = config.init.spec().get("new_output") or source["classes"] != classes
+    if data.has_features and data.table and source.get("table"):
+        for ours, theirs in zip_longest(data.table.columns, source["table"]["columns"]):
+            if ours != theirs:
+                raise UserError(
+                    f"init.run: run {config.init.spec()['run']} was trained on other columns. "
+                    f"Where it has {theirs!r}, this table has {ours!r}. Give the table the same "
+                    "columns, in the same order."
+                )
+    new_output = config.init.spec().get("new_output") or source["classes"] != data.classes
     return config.replace("init", fingerprint=source["fingerprint"], new_output=new_output)
 
 
@@ -102,7 +112,7 @@ def load_into(network: Network, config: RunConfig, shape: tuple[int, ...], class
                 uniform(value, init["range"])
         taken |= output
     channels = source["input_shape"][0], shape[0]
-    if len(shape) == 3 and set(channels) == _GREY_AND_COLOUR:
+    if len(shape) == len(source["input_shape"]) == 3 and set(channels) == _GREY_AND_COLOUR:
         first = next(iter(network.weights().values()))[0]
         name = next(name for name, p in network.named_parameters() if p is first)
         if name in taken and taken[name].shape != first.shape:

@@ -12,7 +12,7 @@ log = logging.getLogger(__name__)
 
 
 def read(folder: RunFolder) -> dict[str, Any]:
-    """Return `network`, `preprocessing`, `input_shape` and `classes`, as weights.pt holds them.
+    """Return what weights.pt holds, such as `network`, `preprocessing` and `classes`.
 
     Warns if the run is unfinished.
     """

@@ -5,6 +5,7 @@ import logging
 import time
 import zlib
 from contextlib import suppress
+from dataclasses import asdict
 from typing import Any
 
 from repro.config.run import RunConfig
@@ -59,6 +60,7 @@ class Checkpointer:
             "preprocessing": tensor_files.weights_of(data.preprocessing),
             "input_shape": list(data.shape),
             "classes": data.classes,
+            "table": asdict(data.table) if data.table else None,
         }
         tensor_files.save(self.folder.checkpoint_inputs, content)
 

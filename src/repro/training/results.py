@@ -37,8 +37,8 @@ def finish_completed(trainer: Trainer, folder: RunFolder, watchers: Watchers) ->
     """Save and score the trained network, and return those fields of the result."""
     config, data = trainer.config, trainer.data
     folder.write_rows(trainer.history)  # the rows that were only appended may not be on the disk
-    trained = Classifier(data.preprocessing, trainer.network, data.shape, data.classes).eval()
-    trained.save(folder)
+    trained = Classifier(data.preprocessing, trainer.network, data.shape, data.classes, data.table)
+    trained.eval().save(folder)
     _pixel_ranges(load_images(config)).save(folder)
     weights_sha256 = tensor_files.sha256(tensor_files.weights_of(trainer.network))
     saved = Classifier.load(folder).to(data.device)

@@ -1,4 +1,4 @@
-"""Warns if `init` overwrites weights that a layer of the user's has loaded for itself."""
+"""Warns if `init` overwrites weights that a layer or model has loaded for itself."""
 
 import logging
 
@@ -13,24 +13,28 @@ log = logging.getLogger(__name__)
 
 
 def warn_if_overwritten(config: RunConfig, data: TrainingData) -> None:
-    """Weights count as pretrained if they are not constant, and yet do not depend on the seed."""
-    layers = config.architecture.expand(config.init.spec())
-    suspects = [
-        index
-        for index, layer in enumerate(layers)
-        if not layer.target.startswith(("torch.", "repro."))
-        and (layer.init or {}).get("_target_") != KEEP
-    ]
-    if config.init.target == FROM_RUN or config.architecture.model or not suspects:
-        return
+    """Warn of each layer, or of the whole model, whose pretrained weights `init` replaces."""
+    model, layers = config.architecture.model, config.architecture.expand(config.init.spec())
+    for index, layer in enumerate(layers):
+        is_kept = (layer.init or {}).get("_target_") == KEEP or config.init.target == FROM_RUN
+        if is_kept or layer.target.startswith(("torch.", "repro.")):
+            continue
+        if layer.target.startswith("torchvision.models."):
+            is_pretrained = "weights" in (model or layer).spec()
+        else:
+            is_pretrained = _ignores_the_seed(config, data, index)
+        if is_pretrained:
+            log.warning(
+                "architecture.%s (%s) comes with weights of its own, which `init` overwrites. To "
+                "start from them, add init=keep.",
+                "model" if model else f"layers.{index}",
+                layer.target,
+            )
+
+
+def _ignores_the_seed(config: RunConfig, data: TrainingData, index: int) -> bool:
+    """Whether a layer makes a weight that is not constant, and yet is the same for every seed."""
     seeded = (config.model_copy(update={"seed": seed}) for seed in (0, 1))
     one, other = (build_network(c, data.shape, len(data.classes), initialise=False) for c in seeded)
-    for index in suspects:
-        pairs = zip(one[index].parameters(), other[index].parameters(), strict=False)
-        if any(a.dim() > 1 and torch.equal(a, b) and a.min() < a.max() for a, b in pairs):
-            log.warning(
-                "architecture.layers.%d (%s) comes with weights of its own, which `init` "
-                "overwrites. To start from them, add init=keep.",
-                index,
-                layers[index].target,
-            )
+    pairs = zip(one[index].parameters(), other[index].parameters(), strict=False)
+    return any(a.dim() > 1 and torch.equal(a, b) and a.min() < a.max() for a, b in pairs)
