@@ -16,8 +16,8 @@ pytestmark = pytest.mark.slow
 def test_the_examples_run(repro, monkeypatch, tmp_path):
     if not store.shipped_names():  # a small net of the same kind stands in
         monkeypatch.setattr(store, "SHIPPED", tmp_path / "pretrained")
-        small = "architecture=maxout_mnist_cnn", "architecture.width=8", "init=xavier"
-        repro("train", *small, "protocol=holdout", "budget=smoke", "output_dir=stand_in")
+        small = "experiment=mnist_cnn_fast", "dataset=mnist_sample", "architecture.width=12"
+        repro("train", *small, "trainer.max_epochs=2", "output_dir=stand_in")
         ship_network.ship(only_run("stand_in").folder)
 
     page, said = (ROOT / "docs/weights.md").read_text("utf-8"), ""

@@ -5,6 +5,7 @@ import logging
 import math
 import re
 from contextlib import suppress
+from typing import Any
 
 from repro.config.run import RunConfig
 from repro.errors import UserError
@@ -106,22 +107,33 @@ def _shorter_runs(config: RunConfig, store: Store) -> list[tuple[RunConfig, RunF
 
     A holdout run also counts for a protocol with two phases.
     """
-    # Parsing every stored config would be slow, so the limits in use are tried in this config.
-    limits: set[int] = set()
+    shorter: list[RunConfig] = []
+    for max_epochs, epochs in _limits_in_use(store):
+        other = config.replace("trainer", max_epochs=max_epochs)
+        if config.protocol.kind == "full":
+            other = other.replace("protocol", epochs=epochs or config.protocol.epochs)
+        if _limit(other) < _limit(config) and other not in shorter:
+            shorter += [first_phase(other), other] if phase_count(config) == 2 else [other]
+    found = [(other, store.folder_for(other)) for other in sorted(shorter, key=_limit)[::-1]]
+    return [(other, folder) for other, folder in found if _is_completed(folder)]
+
+
+def _limits_in_use(store: Store) -> list[tuple[int | None, int | None]]:
+    """List the stored runs' `trainer.max_epochs`, each with any key of theirs called `epochs`.
+
+    It searches the text, because parsing every config would slow down each job of a large sweep.
+    """
+    pairs: dict[tuple[int | None, int | None], None] = {}
+    unset: Any = [None]
     for folder in map(store.folder, store.ids()):
         with suppress(OSError):
             text = (folder / "config.yaml").read_bytes()
-            limits.update(map(int, re.findall(rb"epochs: ([1-9]\d{0,8})\b", text)))
-    candidates = [config, first_phase(config)] if phase_count(config) == 2 else [config]
-    if config.protocol.kind == "full":
-        candidates = [config.replace("protocol", epochs=epochs) for epochs in sorted(limits)]
-    shorter = [
-        other
-        for candidate, limit in itertools.product(candidates, [None, *sorted(limits)])
-        if _limit(other := candidate.replace("trainer", max_epochs=limit)) < _limit(config)
-    ]
-    found = [(other, store.folder_for(other)) for other in sorted(shorter, key=_limit)[::-1]]
-    return [(other, folder) for other, folder in found if _is_completed(folder)]
+            caps, lengths = (
+                [int(n) for n in re.findall(rb"\n  %s: ([1-9]\d{0,8})\b" % key, text)] or unset
+                for key in (b"max_epochs", b"epochs")
+            )
+            pairs |= dict.fromkeys(itertools.product(caps, lengths))
+    return list(pairs)
 
 
 def _limit(config: RunConfig) -> float:
