@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from repro.config.run import RunConfig
 from repro.data.images import TableLayout
 from repro.errors import UserError
-from repro.inference import tensor_files
+from repro.inference import saved_weights, tensor_files
 from repro.inference.build import build_network, build_preprocessing
 from repro.nn.network import Network
 from repro.runs.folder import RunFolder, Unreadable
@@ -64,14 +64,7 @@ class Classifier(nn.Module):
         Warns if they may not compute what the run trained.
         """
         config = RunConfig.parse(folder.config())
-        if not folder.weights.exists():
-            status = folder.result().get("status", "unfinished")
-            cause = "they were deleted" if status == "completed" else f"it is {status}"
-            raise UserError(f"Run {folder.id} has no weights: {cause}. Train it first.")
-        try:
-            content = tensor_files.load(folder.weights)
-        except Unreadable as error:
-            raise Unreadable(f"{error} `repro train --from RUN` trains it again.") from error
+        content = saved_weights.read(folder)
         _warn_of_edited_code(config, folder)
         _warn_of_other_weights(folder, content["network"])
         shape, classes = content["input_shape"], content["classes"]

@@ -5,16 +5,22 @@ from inspect import signature
 from pathlib import Path
 from typing import Any
 
+from torch import nn
+from torch.utils.data import Dataset
+
+from repro import data
 from repro.compose.composer import Composer
 from repro.compose.overrides import key_of, take
 from repro.config.run import RunConfig
+from repro.config.schema import flatten
 from repro.data.formats.custom import TARGET as CUSTOM
-from repro.data.formats.custom import custom
 from repro.errors import UserError
 from repro.inference.evaluate import evaluate_runs
 from repro.inference.labelled_data import DataChoice
 from repro.runs.folder import RunFolder
+from repro.runs.own_code import is_own_module
 from repro.runs.store import Store
+from repro.targets import resolve
 from repro.training import hardware
 
 _MACHINE_KEYS = ("output_dir", "trainer.device", "trainer.threads", "trainer.fast")
@@ -66,8 +72,10 @@ def _choose_data(folder: RunFolder, overrides: list[str], config_dir: Path | Non
         config = Composer(config_dir).config([f"dataset={option}", *values], import_targets=False)
     elif values:
         if trained.dataset.target == CUSTOM:  # a stored config lacks the keys that were null
-            stored["dataset"] = dict.fromkeys(signature(custom).parameters) | stored["dataset"]
+            stored["dataset"] = dict.fromkeys(signature(data.custom).parameters) | stored["dataset"]
         config = Composer(config_dir, stored).config(values, import_targets=False)
+    if option is None:
+        _refuse_foreign_code(trained, folder)
     typed_cap = "trainer.max_examples" in keys
     return DataChoice(
         dataset=config.dataset.spec(),
@@ -76,3 +84,22 @@ def _choose_data(folder: RunFolder, overrides: list[str], config_dir: Path | Non
         own_cap=(config if typed_cap else trained).trainer.max_examples,
         other_cap=config.trainer.max_examples if typed_cap else None,
     )
+
+
+def _refuse_foreign_code(config: RunConfig, folder: RunFolder) -> None:
+    """Check a stored `dataset` section, so that someone else's run cannot call any function."""
+    for key, target in flatten(config.dataset.spec(), "dataset").items():
+        if not key.endswith("._target_"):
+            continue
+        found = resolve(key.removesuffix("._target_"), str(target))
+        module = getattr(found, "__module__", None) or ""
+        if not (
+            any(found is getattr(data, name) for name in data.__all__)
+            or (isinstance(found, type) and issubclass(found, Dataset | nn.Module))
+            or (isinstance(found, type) and module.startswith("torchvision.transforms."))
+            or is_own_module(module)
+        ):
+            raise UserError(
+                f"Run {folder.id} read its data with {target}, which is neither a Dataset nor in "
+                "a file of your own, so it is not called unasked. Name the data with dataset=NAME."
+            )

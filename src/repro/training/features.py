@@ -1,23 +1,76 @@
 """Fits a config to data whose examples are rows of features, and not images."""
 
+import functools
+import logging
+from typing import Any
+
 import torch
 
-from repro.config.run import Preprocess, RunConfig
+from repro.config.architecture import FROM_RUN
+from repro.config.run import RunConfig
+from repro.config.schema import flatten
+from repro.data.images import Images
+from repro.data.notes import some
 from repro.errors import UserError
+from repro.inference import initial_weights
 from repro.inference.build import build_network, build_preprocessing
 
-_PER_FEATURE = {"steps": [{"_target_": "repro.data.StandardiseFeatures"}]}
-_UNIT_RANGE = {"steps": [{"_target_": "repro.data.Scale", "divisor": 255}]}
+log = logging.getLogger(__name__)
+
+# For each group: its default for images, then the option that features get in its place and that
+# option's values. With few inputs and few updates, the paper's tiny weights never start to learn.
+_DEFAULTS: dict[str, tuple[dict[str, Any], str, dict[str, Any]]] = {
+    "preprocess": (
+        {"steps": [{"_target_": "repro.data.Scale", "divisor": 255}]},
+        "per_feature",
+        {"steps": [{"_target_": "repro.data.StandardiseFeatures"}]},
+    ),
+    "init": (
+        {"_target_": "repro.nn.init.uniform", "range": 0.005},
+        "small_fan_in",
+        {"_target_": "repro.nn.init.by_fan_in", "gain": 0.25},
+    ),
+}
+_IMAGE_OPTIMIZER = "paper_mnist_mlp", 0.1
+_LEARNING_RATE = 0.03  # at 0.1, early stopping on a small validation set picks a lucky epoch
 _IF_IMAGES = "If a table's rows are images, give dataset.shape."
 
 
-def standardise_by_default(config: RunConfig) -> RunConfig:
-    """Replace the default preprocessing, which is for pixels, unless the user asked for it."""
-    typed = any(o.lstrip("+").startswith("preprocess") for o in config.origin.overrides)
-    if typed or config.preprocess.dump() != _UNIT_RANGE:
-        return config
-    config = config.replace("origin", presets=config.origin.presets | {"preprocess": "per_feature"})
-    return config.model_copy(update={"preprocess": Preprocess.parse(_PER_FEATURE)})
+def with_feature_defaults(config: RunConfig) -> RunConfig:
+    """Replace the defaults that suit only images, unless an override asks for them."""
+    keys = {override.partition("=")[0].lstrip("+~") for override in config.origin.overrides}
+    groups, chosen = {key.partition(".")[0] for key in keys}, {}
+    for group, (for_images, option, values) in _DEFAULTS.items():
+        section = getattr(config, group)
+        if group not in groups and section.dump() == for_images:
+            config = config.model_copy(update={group: section.parse(values)})
+            chosen[group] = option
+    config = config.replace("origin", presets=config.origin.presets | chosen)
+    changes = [f"{group}={option}" for group, option in chosen.items()]
+    optimizer = config.origin.presets.get("optimizer"), config.optimizer.lr
+    if optimizer == _IMAGE_OPTIMIZER and not keys & {"optimizer", "optimizer.lr"}:
+        config = config.replace("optimizer", lr=_LEARNING_RATE)
+        changes.append(f"optimizer.lr={_LEARNING_RATE}")
+    if changes:
+        _say_once(" ".join(changes))
+    return config
+
+
+@functools.cache
+def _say_once(overrides: str) -> None:
+    log.info("The examples are features, so these are the defaults: %s", overrides)
+
+
+def check_source_columns(config: RunConfig, images: Images) -> None:
+    """Refuse to start from the weights of a run that had the same columns in another order."""
+    if config.init.target != FROM_RUN or not images.table:
+        return
+    ours, theirs = images.table.columns, (initial_weights.read(config).get("table") or {})
+    if ours != theirs.get("columns") and set(ours) == set(theirs.get("columns", ())):
+        raise UserError(
+            f"init.run: that run has the columns in another order: {some(theirs['columns'], 12)}. "
+            f"Put those of {images.location} in that order."
+        )
 
 
 def refuse_image_settings(config: RunConfig, features: int, classes: int) -> None:
@@ -38,7 +91,7 @@ def refuse_image_settings(config: RunConfig, features: int, classes: int) -> Non
         raise UserError(
             f"preprocess: a step takes images. {cause} Choose preprocess=per_feature. {_IF_IMAGES}"
         ) from error
-    if config.augment and config.augment.target == "repro.data.WindowAndFlip":
+    if config.augment and "repro.data.WindowAndFlip" in flatten(config.augment.dump()).values():
         raise UserError(f"augment: this crops images. {cause} Choose augment=none. {_IF_IMAGES}")
 
 

@@ -13,6 +13,7 @@ from repro.data.load import load
 from repro.data.split import at_most, hold_out
 from repro.data.summary import log_summary
 from repro.errors import DataMissing
+from repro.inference import initial_weights
 from repro.inference.build import build_network, build_preprocessing
 from repro.nn.network import Layer, Network
 from repro.runs.identity import digest, own_code, own_sources, recipe
@@ -67,19 +68,22 @@ def resolve_config(config: RunConfig, dry_run: bool = False) -> RunConfig:
     if config.origin.data is None:  # a sweep's jobs arrive resolved, and the sweep has said it
         log_summary(dataset, config.split.dump())
     config = config.replace("origin", data=dataset.identity)
+    config = initial_weights.resolve(config, dataset.images.classes)
 
     if (images := dataset.images).has_features:
-        config = features.standardise_by_default(config)
+        config = features.with_feature_defaults(config)
     parts = recipe(config)
     key = digest([parts.get(p) for p in ("data", "split", "preprocess", "augment", "layers")])
     if key not in _checked:
         hold_out(images, **config.split.dump())
         if images.has_features:
             features.refuse_image_settings(config, images.shape[0], len(images.classes))
+        features.check_source_columns(config, images)
         build_preprocessing(config, images.shape)
         build_network(config, images.shape, len(images.classes))
         _checked.add(key)
     build.build_augmentation(config)
+    build.build_loss(config)
     build.build_optimizer(config, _tiny_network())
     build.build_schedule(config)
     for name in config.probes:
@@ -98,6 +102,8 @@ def prepare_data(config: RunConfig) -> TrainingData:
     steps = build_preprocessing(config, images.shape)
     parts = recipe(config)
     inputs = [parts.get(part) for part in ("numerics", "data", "sources", "preprocess")]
+    if initial_weights.load_preprocessing(config, steps):
+        inputs.append(config.init.spec()["fingerprint"])
     if code := own_code(config, only={"preprocess"}):
         inputs.append(code)
     # The authors fit their preprocessing of images to the validation set too.
