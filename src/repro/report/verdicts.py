@@ -9,6 +9,7 @@ from typing import Any
 from repro.config.schema import is_number
 from repro.errors import suggest
 from repro.report.labels import label_of
+from repro.report.notes import study_notes
 from repro.report.paired import PairedDifference, paired_differences
 from repro.report.statistics import (
     UNLIMITED,
@@ -142,25 +143,7 @@ class Findings:
 
     @property
     def notes(self) -> list[str]:
-        notes = [note for note in (self.plan.study.about, *self.plan.notes) if note]
-        if self.plan.changes:
-            notes.append(f"Not the study's own recipe: {', '.join(self.plan.changes)}.")
-        runs = {r.run.id: r.run for r in self.results.all if r.run and r.run.result}
-        if precisions := Counter(run.config["trainer"]["precision"] for run in runs.values()):
-            counts = ", ".join(f"{count} in {name}" for name, count in sorted(precisions.items()))
-            notes.append(f"Runs: {counts}.")
-        for name, arm in self.plan.study.arms.items():
-            of_arm = [r.run for r in self.results.all if r.run and r.trial.arm == name]
-            if count := sum(run.blew_up for run in of_arm):
-                notes.append(
-                    f"{arm.label}: the loss blew up, but stayed finite, in {count} of "
-                    f"{len(of_arm)} run(s)."
-                )
-        if inexact := sum(result.inexact_replay for result in self.results.all):
-            notes.append(
-                f"{inexact} run(s) were probed by retraining, which was not bit-identical."
-            )
-        return notes
+        return study_notes(self.results)
 
 
 def judge(claim: Claim, results: StudyResults) -> Judgement:
