@@ -137,4 +137,6 @@ def test_what_cannot_be_evaluated_is_refused_with_the_cause(repro):
     repro("eval", run, "dataset.pth=x", fails="dataset.pth")
     repro("eval", "dataset=mnist", fails="Name at least one run")
     repro("eval", run, "dataset=mnist_sample", fails="does not know: '3', '4'")
+    other = f"dataset.path={write_npz('other.npz', classes=2)}", "dataset.test_share=0.5"
+    assert "dataset.test_share has no effect" in repro("eval", run, *other).err
     repro("eval", run, "dataset.path=nowhere", fails="nowhere does not exist")

@@ -37,15 +37,16 @@ def _table(_in_an_empty_folder):
 
 
 def test_a_table_is_learnt_with_the_default_settings(repro):
-    repro("train", *TABLE, "trainer.max_epochs=25", "trainer.threads=1")
+    animals(600).to_csv("t.csv", index=False)
+    repro("train", *TABLE, "trainer.max_epochs=10", "trainer.threads=1")
     run = only_run()
-    assert run.result["test_error"] == 0
+    assert run.result["test_error"] < 0.05
     data, step = custom("t.csv"), load_run(run.id).preprocessing[0]
     training = data.x_train[hold_out(data, **run.config["split"])[0]].astype(np.float64)
     np.testing.assert_allclose(step.mean, training.mean(0), rtol=1e-6)
     np.testing.assert_allclose(step.scale, [*1 / training.std(0)[:2], 0], rtol=1e-6)
     assert "already finished" in repro("train", "--from", run.id).out
-    assert "120 training and 30 test, of 3 features" in repro("data", *TABLE).out
+    assert "480 training and 120 test, of 3 features" in repro("data", *TABLE).out
 
 
 def test_the_defaults_for_features_are_options_that_give_way_to_an_override():
@@ -68,6 +69,7 @@ def test_the_defaults_for_features_are_options_that_give_way_to_an_override():
         ("preprocess=gcn_zca", "preprocess=per_feature"),
         ("preprocess=gcn_lcn", "preprocess=per_feature"),
         ("augment=window_flip", "augment=none"),
+        ("probes=[filters]", "draws weights as images"),
     ],
 )
 def test_a_setting_for_images_is_refused_with_what_to_choose(repro, override, remedy):

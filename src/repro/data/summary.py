@@ -15,6 +15,7 @@ from repro.text import columns
 log = logging.getLogger(__name__)
 
 CLASSES_SHOWN = 20  # before training; `repro data` shows them all
+FEW_VALIDATION_ROWS = 50
 
 
 def log_summary(dataset: Dataset, split: Mapping[str, Any], every_class: bool = False) -> None:
@@ -39,6 +40,11 @@ def log_summary(dataset: Dataset, split: Mapping[str, Any], every_class: bool = 
         lines += _table(images.classes, labels, None if every_class else CLASSES_SHOWN)
     if not dataset.official:
         lines.append(_baseline(images, labels))
+    if images.has_features and len(valid) < FEW_VALIDATION_ROWS:
+        lines.append(
+            "With so few validation rows, early stopping may keep an undertrained network. "
+            "protocol=full trains for a fixed number of epochs instead."
+        )
     # The lines of a table belong together, so they are repeated or left out together.
     if (summary := "\n".join(lines)) not in dataset.reported:
         dataset.reported.add(summary)

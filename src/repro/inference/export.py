@@ -14,6 +14,7 @@ from repro.errors import UserError, describe
 from repro.files import write_file
 from repro.inference.classifier import Classifier
 from repro.nn import fast_paths
+from repro.runs import store
 from repro.runs.folder import RunFolder
 
 OPSET = 18  # the oldest that PyTorch's exporter writes without converting, for the most runtimes
@@ -37,7 +38,9 @@ def export(folder: RunFolder, path: Path | None = None) -> Exported:
     A name that ends in .onnx gives ONNX, and any other a torch.export program. Either takes a batch
     of any size, and holds the class names and any column names.
     """
-    path = path or folder / "model.pt2"
+    if path is None:  # a shipped network's folder is inside the installed package
+        is_shipped = folder.path.parent == store.SHIPPED
+        path = Path(f"{folder.id}.pt2") if is_shipped else folder / "model.pt2"
     is_onnx = path.suffix.lower() == ".onnx"
     if is_onnx and not (find_spec("onnx") and find_spec("onnxscript")):
         raise UserError("ONNX needs an optional extra: pip install 'maxout-repro[onnx]'")

@@ -32,9 +32,14 @@ class DataChoice:
 
     dataset: dict[str, Any]  # a config's `dataset` section
     data_dir: str | None = None
-    other: bool = False  # whether the user has named data, rather than taking the run's
+    typed: frozenset[str] = frozenset()  # the keys under `dataset` that the user has set
     own_cap: int | None = None  # the most examples to take from the run's own test set
     other_cap: int | None = None  # and from other data
+
+    @property
+    def other(self) -> bool:
+        """Whether the user has named data, rather than taking the run's."""
+        return bool(self.typed)
 
 
 @dataclass(frozen=True)
@@ -82,7 +87,7 @@ def read_labelled(choice: DataChoice, predictor: Predictor) -> LabelledData:
             "earlier data or with examples that the run has not seen."
         )
     else:
-        data = _other_files(spec, predictor)
+        data = _other_files(choice, predictor)
         if data.whole and Path(spec["path"]) == Path(stored["dataset"].get("path", "")):
             log.warning(
                 "Run %s was trained on an earlier %s. Any example that it has seen makes the "
@@ -117,9 +122,17 @@ def _own_files(choice: DataChoice, trained_on: str, possible: bool) -> Dataset |
     return dataset if dataset and dataset.identity == trained_on else None
 
 
-def _other_files(spec: dict[str, Any], predictor: Predictor) -> LabelledData:
-    path = Path(spec["path"]).expanduser()
-    if (kind := kind_of(path)) == "folder":
+def _other_files(choice: DataChoice, predictor: Predictor) -> LabelledData:
+    spec, path = choice.dataset, Path(choice.dataset["path"]).expanduser()
+    kind, used = kind_of(path), {"dataset", "dataset.path"}
+    if kind == "npz":
+        used |= {"dataset.size"}
+    elif kind == "table":
+        used |= {"dataset.label"}
+        used |= set() if predictor.classifier.table else {"dataset.shape", "dataset.ignore"}
+    for key in sorted(choice.typed - used):
+        log.warning("%s has no effect: the run itself decides how %s is read.", key, path)
+    if kind == "folder":
         return _pictures(path, predictor)
     if kind == "table":
         return _table(path, spec, predictor)

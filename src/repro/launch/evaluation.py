@@ -80,7 +80,7 @@ def _choose_data(folder: RunFolder, overrides: list[str], config_dir: Path | Non
     return DataChoice(
         dataset=config.dataset.spec(),
         data_dir=config.data_dir,
-        other=any(key.partition(".")[0] == "dataset" for key in keys),
+        typed=frozenset(key for key in keys if key.partition(".")[0] == "dataset"),
         own_cap=(config if typed_cap else trained).trainer.max_examples,
         other_cap=config.trainer.max_examples if typed_cap else None,
     )

@@ -6,13 +6,9 @@ from typing import Any
 
 import torch
 
-from repro.config.architecture import FROM_RUN
 from repro.config.run import RunConfig
 from repro.config.schema import flatten
-from repro.data.images import Images
-from repro.data.notes import some
 from repro.errors import UserError
-from repro.inference import initial_weights
 from repro.inference.build import build_network, build_preprocessing
 
 log = logging.getLogger(__name__)
@@ -61,23 +57,11 @@ def _say_once(overrides: str) -> None:
     log.info("The examples are features, so these are the defaults: %s", overrides)
 
 
-def check_source_columns(config: RunConfig, images: Images) -> None:
-    """Refuse to start from the weights of a run that had the same columns in another order."""
-    if config.init.target != FROM_RUN or not images.table:
-        return
-    ours, theirs = images.table.columns, (initial_weights.read(config).get("table") or {})
-    if ours != theirs.get("columns") and set(ours) == set(theirs.get("columns", ())):
-        raise UserError(
-            f"init.run: that run has the columns in another order: {some(theirs['columns'], 12)}. "
-            f"Put those of {images.location} in that order."
-        )
-
-
 def refuse_image_settings(config: RunConfig, features: int, classes: int) -> None:
     """Raise UserError, with what to choose, if a part of the config works only on images."""
     cause = f"The data has rows of {features:,} features, and not images."
     try:
-        build_network(config, (features,), classes)
+        build_network(config, (features,), classes, initialise=False)
     except UserError as error:
         if not _builds_on_images(config, classes):
             raise
@@ -93,6 +77,9 @@ def refuse_image_settings(config: RunConfig, features: int, classes: int) -> Non
         ) from error
     if config.augment and "repro.data.WindowAndFlip" in flatten(config.augment.dump()).values():
         raise UserError(f"augment: this crops images. {cause} Choose augment=none. {_IF_IMAGES}")
+    for name, probe in config.probes.items():
+        if probe.target == "repro.probes.Filters":
+            raise UserError(f"probes.{name}: this draws weights as images. {cause} Leave it out.")
 
 
 def _builds_on_images(config: RunConfig, classes: int) -> bool:

@@ -68,17 +68,17 @@ def resolve_config(config: RunConfig, dry_run: bool = False) -> RunConfig:
     if config.origin.data is None:  # a sweep's jobs arrive resolved, and the sweep has said it
         log_summary(dataset, config.split.dump())
     config = config.replace("origin", data=dataset.identity)
-    config = initial_weights.resolve(config, dataset.images.classes)
+    config = initial_weights.resolve(config, dataset.images)
 
     if (images := dataset.images).has_features:
         config = features.with_feature_defaults(config)
     parts = recipe(config)
-    key = digest([parts.get(p) for p in ("data", "split", "preprocess", "augment", "layers")])
+    checked = [parts.get(part) for part in ("data", "split", "preprocess", "augment", "layers")]
+    key = digest([*checked, list(config.probes) if images.has_features else None])
     if key not in _checked:
         hold_out(images, **config.split.dump())
         if images.has_features:
             features.refuse_image_settings(config, images.shape[0], len(images.classes))
-        features.check_source_columns(config, images)
         build_preprocessing(config, images.shape)
         build_network(config, images.shape, len(images.classes))
         _checked.add(key)

@@ -24,7 +24,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "run", nargs="+", metavar="RUN", help="a run's folder or id; output_dir=FOLDER may follow"
     )
     parser.add_argument(
-        "-o", "--output", type=Path, metavar="FILE", help="default: model.pt2 in the run's folder"
+        "-o",
+        "--output",
+        type=Path,
+        metavar="FILE",
+        help="NAME.onnx, or any other name for torch.export (default: model.pt2 in the run's folder)",
     )
     add_config_dir_argument(parser)
 
