@@ -43,6 +43,8 @@ def test_listings_and_ids_agree_on_what_decides_the_result(config):
         "trainer.score_test=false", "trainer.checkpoint_seconds=1", "trainer.batch_size=8",
         "trainer.max_epochs=4", "trainer.max_examples=50", "trainer.precision=bf16", "seed=1",
         "optimizer.lr=0.2", "init.range=0.2", "architecture.width=8", "split.valid=5000",
+        "trainer.ema=0.9", "trainer.clip_norm=1", "architecture.freeze=1",
+        "architecture.max_norm=3",
     ]  # fmt: skip
     keys = [change.partition("=")[0] for change in changes]
     assert set(flatten(config().trainer.model_dump(), "trainer")) <= set(keys)

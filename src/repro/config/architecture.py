@@ -45,6 +45,7 @@ class Architecture(Section):
 
     def expand(self, init: dict[str, Any]) -> list[LayerConfig]:
         """Apply depth, width, dropout and the other keys, and return the layers to be built."""
+        entries: list[dict[str, Any]]
         if self.model:  # its arguments are kept apart, since one may be called `dropout` or `init`
             entries = [{"_target_": self.model.target, "arguments": self.model.dump()}]
         else:
