@@ -54,7 +54,11 @@ def test_the_defaults_for_features_are_options_that_give_way_to_an_override():
         return resolve_config(Composer().config([*TABLE, *overrides]))
 
     defaults = "preprocess=per_feature", "init=small_fan_in", "optimizer.lr=0.03"
-    assert run_id(resolved()) == run_id(resolved(*defaults))
+    assert run_id(resolved()) == run_id(resolved(*defaults, "protocol=full"))
+    assert resolved("protocol=continue").protocol.kind == "continue"
+    assert run_id(resolved("split.valid=30000")) == run_id(
+        resolved("split.valid=30000", *defaults, "protocol=continue")
+    )
     assert resolved("optimizer.l2=0.01").optimizer.lr == 0.03
     asked = resolved("preprocess=unit_range", "init.range=0.005", "optimizer.lr=0.1")
     assert asked.optimizer.lr == 0.1

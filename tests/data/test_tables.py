@@ -112,6 +112,7 @@ BAD = [
     ("Title\n\n" + with_cell("tame", "NA"), {}, "line 7 has a missing value in the column 'tame'"),
     (with_cell("tame", "1e99"), {}, "line 5 has a number that is infinite or beyond"),
     (with_cell("tame", "yes"), {}, """'tame' has 'yes' on line 5.*'dataset.ignore=\\["tame"]'"""),
+    (with_cell("tame", ""), {"ignore": "größe"}, r'dataset.ignore=\["größe","tame"]'),
     (with_cell("label", " "), {}, "line 5 has no label"),
     (CLEAN.replace("dog; big", "dog, big"), {}, "line 3 has a value in column 5, which has no"),
     (CLEAN + CLEAN.partition("\n")[2] + "1,2,3,cat,5\n", {}, "Expected 4 fields in line 62"),

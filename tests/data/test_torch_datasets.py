@@ -119,7 +119,7 @@ def test_a_dataset_of_features_is_trained_on_and_evaluated(repro, monkeypatch):
     Path("mine/dataset").mkdir(parents=True)
     Path("mine/own_points.py").write_text(OWN)
     Path("mine/dataset/points.yaml").write_text("{_target_: own_points.Points, count: 200}")
-    repro("train", "--config-dir", "mine", "dataset=points", *TINY)
+    repro("train", "--config-dir", "mine", "dataset=points", *TINY, "trainer.max_epochs=15")
     run = only_run()
     (entry,) = json.loads(repro("eval", run.id, "dataset.count=50", "--format", "json").out)
     assert entry["examples"] == 50 and max(entry["error"], run.result["test_error"]) < 0.1

@@ -9,13 +9,13 @@ import numpy as np
 from repro.data.checks import find_faults
 from repro.data.images import Images
 from repro.data.load import Dataset
+from repro.data.notes import counted
 from repro.data.split import commonest_class, hold_out
 from repro.text import columns
 
 log = logging.getLogger(__name__)
 
 CLASSES_SHOWN = 20  # before training; `repro data` shows them all
-FEW_VALIDATION_ROWS = 50
 
 
 def log_summary(dataset: Dataset, split: Mapping[str, Any], every_class: bool = False) -> None:
@@ -40,11 +40,6 @@ def log_summary(dataset: Dataset, split: Mapping[str, Any], every_class: bool = 
         lines += _table(images.classes, labels, None if every_class else CLASSES_SHOWN)
     if not dataset.official:
         lines.append(_baseline(images, labels))
-    if images.has_features and len(valid) < FEW_VALIDATION_ROWS:
-        lines.append(
-            "With so few validation rows, early stopping may keep an undertrained network. "
-            "protocol=full trains for a fixed number of epochs instead."
-        )
     # The lines of a table belong together, so they are repeated or left out together.
     if (summary := "\n".join(lines)) not in dataset.reported:
         dataset.reported.add(summary)
@@ -64,7 +59,11 @@ def _log_new(dataset: Dataset, notes: list[tuple[int, str]]) -> None:
 def _totals(images: Images, labels: dict[str, np.ndarray]) -> str:
     train, valid, test = (f"{len(y):,} {part}" for part, y in labels.items())
     shape = " x ".join(map(str, images.shape))
-    examples = f"rows of {shape} features" if images.has_features else f"images of {shape}"
+    examples = (
+        f"rows of {counted(images.shape[0], 'feature')}"
+        if images.has_features
+        else f"images of {shape}"
+    )
     return f"Read {train}, {valid} and {test} {examples}, in {len(images.classes)} classes."
 
 

@@ -13,9 +13,11 @@ from repro.inference.build import build_network, build_preprocessing
 
 log = logging.getLogger(__name__)
 
+_Defaults = dict[str, tuple[dict[str, Any], str, dict[str, Any]]]
+
 # For each group: its default for images, then the option that features get in its place and that
 # option's values. With few inputs and few updates, the paper's tiny weights never start to learn.
-_DEFAULTS: dict[str, tuple[dict[str, Any], str, dict[str, Any]]] = {
+_DEFAULTS: _Defaults = {
     "preprocess": (
         {"steps": [{"_target_": "repro.data.Scale", "divisor": 255}]},
         "per_feature",
@@ -27,16 +29,35 @@ _DEFAULTS: dict[str, tuple[dict[str, Any], str, dict[str, Any]]] = {
         {"_target_": "repro.nn.init.by_fan_in", "gain": 0.25},
     ),
 }
+# A few validation rows reach their lowest error by luck, long before the network is trained.
+_FEWEST_TO_STOP_EARLY = 50
+_FOR_FEW: _Defaults = {
+    "protocol": (
+        {
+            "kind": "continue",
+            "patience": 100,
+            "epochs": 500,
+            "until": "dropout_loss",
+            "decay": True,
+        },
+        "full",
+        {"kind": "full", "epochs": 250},
+    )
+}
 _IMAGE_OPTIMIZER = "paper_mnist_mlp", 0.1
 _LEARNING_RATE = 0.03  # at 0.1, early stopping on a small validation set picks a lucky epoch
 _IF_IMAGES = "If a table's rows are images, give dataset.shape."
 
 
-def with_feature_defaults(config: RunConfig) -> RunConfig:
-    """Replace the defaults that suit only images, unless an override asks for them."""
+def with_feature_defaults(config: RunConfig, rows: int) -> RunConfig:
+    """Replace the defaults that suit only images, unless an override asks for them.
+
+    `rows` counts the training and validation examples.
+    """
     keys = {override.partition("=")[0].lstrip("+~") for override in config.origin.overrides}
     groups, chosen = {key.partition(".")[0] for key in keys}, {}
-    for group, (for_images, option, values) in _DEFAULTS.items():
+    few = rows * config.split.valid / config.split.of < _FEWEST_TO_STOP_EARLY
+    for group, (for_images, option, values) in (_DEFAULTS | (_FOR_FEW if few else {})).items():
         section = getattr(config, group)
         if group not in groups and section.dump() == for_images:
             config = config.model_copy(update={group: section.parse(values)})
@@ -48,13 +69,18 @@ def with_feature_defaults(config: RunConfig) -> RunConfig:
         config = config.replace("optimizer", lr=_LEARNING_RATE)
         changes.append(f"optimizer.lr={_LEARNING_RATE}")
     if changes:
-        _say_once(" ".join(changes))
+        _say_once(f"The examples are features, so these are the defaults: {' '.join(changes)}")
+    if "protocol" in chosen:
+        _say_once(
+            "There are too few rows for early stopping, so the validation rows are trained on. To "
+            "compare settings without using the test set, give protocol=holdout."
+        )
     return config
 
 
 @functools.cache
-def _say_once(overrides: str) -> None:
-    log.info("The examples are features, so these are the defaults: %s", overrides)
+def _say_once(message: str) -> None:
+    log.info("%s", message)
 
 
 def refuse_image_settings(config: RunConfig, features: int, classes: int) -> None:

@@ -71,7 +71,7 @@ def resolve_config(config: RunConfig, dry_run: bool = False) -> RunConfig:
     config = initial_weights.resolve(config, dataset.images)
 
     if (images := dataset.images).has_features:
-        config = features.with_feature_defaults(config)
+        config = features.with_feature_defaults(config, len(images.y_train))
     parts = recipe(config)
     checked = [parts.get(part) for part in ("data", "split", "preprocess", "augment", "layers")]
     key = digest([*checked, list(config.probes) if images.has_features else None])

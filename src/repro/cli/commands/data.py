@@ -17,6 +17,7 @@ from repro.cli.arguments import add_config_arguments
 from repro.compose.composer import Composer
 from repro.compose.overrides import key_of
 from repro.data.load import load
+from repro.data.notes import counted
 from repro.data.summary import log_summary
 from repro.errors import UserError
 from repro.text import printable
@@ -45,7 +46,9 @@ def run(args: argparse.Namespace) -> int:
         f"{name}-folders": "complete, as class folders: its split is seeded and stratified",
     }.get(dataset.identity, "no: results on it are indicative")
     counts = f"{len(images.y_train):,} training and {len(images.y_test):,} test"
-    shape = " x ".join(map(str, images.shape)) + " features" * images.has_features
+    shape = " x ".join(map(str, images.shape))
+    if images.has_features:
+        shape = counted(images.shape[0], "feature")
     facts = {
         "Data set": name,
         "Where": images.location,

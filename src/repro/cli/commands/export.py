@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--output",
         type=Path,
         metavar="FILE",
-        help="NAME.onnx, or any other name for torch.export (default: model.pt2 in the run's folder)",
+        help="NAME.onnx, or another name for torch.export (default: model.pt2 in the run)",
     )
     add_config_dir_argument(parser)
 

@@ -86,11 +86,11 @@ class CsvFile:
         return f"Its columns are {some([repr(name) for name in named], 12)}."
 
     def read(
-        self, numbers: Sequence[str], can_ignore: bool = False
+        self, numbers: Sequence[str], ignored: Sequence[str] | None = None
     ) -> tuple[np.ndarray, pd.DataFrame]:
         """Read the columns `numbers` as float32, and the others as text, by name and line number.
 
-        Blank rows are left out. With `can_ignore`, errors suggest `dataset.ignore`.
+        Blank rows are left out. If `ignored` is given, errors suggest adding to `dataset.ignore`.
         """
         positions = [self.names[name] for name in numbers]
         frame = self._frame(dict.fromkeys(set(range(self._width)) - set(positions), str))
@@ -101,11 +101,11 @@ class CsvFile:
 
         values = frame[positions].set_axis(list(numbers), axis=1)
         if odd := [name for name, dtype in values.dtypes.items() if dtype.kind not in "biuf"]:
-            self._refuse_text(values[odd], can_ignore)
+            self._refuse_text(values[odd], ignored)
             values = self._parse(self._frame(str).loc[frame.index, positions], numbers)
         with np.errstate(over="ignore"):
             x = np.ascontiguousarray(values.to_numpy(np.float64), np.float32)
-        self._refuse_gaps(x, values, can_ignore)
+        self._refuse_gaps(x, values, ignored)
         others = {name: position for name, position in self.names.items() if name not in values}
         return x, pd.DataFrame({n: frame[p].fillna("") for n, p in others.items()}, frame.index)
 
@@ -157,7 +157,7 @@ class CsvFile:
                 f"that column, or put quotes around cells that hold a {self._delimiter!r}."
             )
 
-    def _refuse_text(self, values: pd.DataFrame, can_ignore: bool) -> None:
+    def _refuse_text(self, values: pd.DataFrame, ignored: Sequence[str] | None) -> None:
         places = {}
         for name, column in values.items():
             for line, cell in column.dropna().drop_duplicates().astype(str).items():
@@ -168,10 +168,12 @@ class CsvFile:
             raise UserError(
                 f"{self.path}: features must be numbers, but the column {some([*places.values()])}"
                 ". Remove units and notes, and turn categories into columns of 0 and 1, as "
-                "pandas.get_dummies does." + _ignoring(list(places)) * can_ignore
+                "pandas.get_dummies does." + _ignoring(list(places), ignored)
             )
 
-    def _refuse_gaps(self, x: np.ndarray, values: pd.DataFrame, can_ignore: bool) -> None:
+    def _refuse_gaps(
+        self, x: np.ndarray, values: pd.DataFrame, ignored: Sequence[str] | None
+    ) -> None:
         if np.isfinite(x).all():
             return
         missing = np.isnan(x).any()
@@ -183,7 +185,7 @@ class CsvFile:
             f"{self.path}: line {values.index[row]} has {fault} in the column "
             f"'{values.columns[column]}'. Correct it, or remove the row."
             + f" In all, {counted(rows, 'row')} of {len(x):,} have one." * (rows > 1)
-            + _ignoring(list(values.columns[bad.any(0)])) * can_ignore
+            + _ignoring(list(values.columns[bad.any(0)]), ignored)
         )
 
     @contextmanager
@@ -236,8 +238,12 @@ def _key(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold())
 
 
-def _ignoring(names: list[Any]) -> str:
-    if len(names) > 20:
+def _ignoring(names: list[Any], ignored: Sequence[str] | None) -> str:
+    """Suggest the override that leaves these columns out, as well as those that are already."""
+    if ignored is None or len(names) > 20:
         return ""
-    override = f"dataset.ignore={json.dumps(names, ensure_ascii=False, separators=(',', ':'))}"
-    return f" To train without {'them' if names[1:] else 'the column'}, add {shlex.quote(override)}"
+    listed = json.dumps([*ignored, *names], ensure_ascii=False, separators=(",", ":"))
+    override = f"dataset.ignore={listed}"
+    return (
+        f" To train without {'them' if names[1:] else 'the column'}, give {shlex.quote(override)}"
+    )

@@ -105,7 +105,7 @@ def _read_all(
     left_out = {label, *ignored.values()}
     others = [name for name in file.names if name not in left_out]
     names = [name for name in others if name and not _ID.fullmatch(name)]
-    x, text = file.read(names, can_ignore=True)
+    x, text = file.read(names, ignore)
     if names and _counts_rows(x[:, 0]):  # it would give away the labels of a sorted table
         x, names = x[:, 1:], names[1:]
     if ids := [repr(name) if name else "the index" for name in set(others) - set(names)]:
