@@ -30,6 +30,7 @@ _TEXT_KEYS = (
     "wandb.project",
     "wandb.entity",
     "wandb.group",
+    "dataset.label",
 )
 
 
