@@ -1,11 +1,18 @@
-"""Run folders that are written without training, and the shared examples of filters."""
+"""Run folders that are written without training, a server for their report, and sample filters."""
 
+import contextlib
+import math
+import threading
 from pathlib import Path
+from unittest import mock
 
 import yaml
 from helpers import TINY
 
 from repro.compose.composer import Composer
+from repro.report import live
+from repro.report.server import ReportServer
+from repro.report.write import ReportWriter
 from repro.runs.store import Store
 
 FILTERS = yaml.safe_load(
@@ -34,3 +41,19 @@ def write_runs(root, runs):
 
 def epoch(number, error=0.5):
     return {"phase": "holdout", "epoch": number, "train/loss": 1 / number, "valid/error": error}
+
+
+@contextlib.contextmanager
+def served(store):
+    """Serve a store's report as `repro report --serve` does, but look for news at every request."""
+    writer = ReportWriter(store, {})
+    folder = writer.write().page.parent
+    with (
+        mock.patch.object(live, "CPU_SHARE", math.inf),
+        ReportServer.on(0, folder, live.LiveReport(writer)) as server,
+    ):
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()

@@ -74,7 +74,8 @@ def test_a_run_with_options_and_code_from_a_config_folder(repro, tiny, monkeypat
     (folder / "augment").mkdir(parents=True)
     (folder / "augment/dim.yaml").write_text("_target_: dimming.Dim\n")
     (folder / "dimming.py").write_text(
-        "import torch\n\nclass Dim(torch.nn.Module):\n    def forward(self, x):\n        return x / 2\n"
+        "import torch\n\nclass Dim(torch.nn.Module):\n"
+        "    def forward(self, x):\n        return x / 2\n"
     )
     repro("train", "--config-dir", folder, *tiny, "augment=dim")
     # A new process would know neither the module nor where it is.

@@ -16,7 +16,7 @@ from repro.errors import UserError
 from repro.report.live import LiveReport
 from repro.report.server import ReportServer
 from repro.report.tables import scoreboard
-from repro.report.write import write_report
+from repro.report.write import ReportWriter
 from repro.runs.store import Store
 
 PORT = 8013
@@ -40,18 +40,15 @@ def run(args: argparse.Namespace) -> int:
     if args.port is not None and not 0 <= args.port <= 65535:
         raise UserError(f"--port: should be from 0 to 65535, not {args.port}.")
     composer = Composer(args.config_dir)
-    root, known = composer.config(args.overrides).output_dir, composer.studies()
-    store = Store(root)
-    # This comes first, so that it notices a run that ends while the report is being written.
-    live = LiveReport(store, lambda: write_report(Store(root), known)) if args.serve else None
-    report = write_report(store, known)
+    writer = ReportWriter(Store(composer.config(args.overrides).output_dir), composer.studies())
+    report = writer.write()
     if started := [findings for findings in report.studies.values() if findings.plan.slots]:
         print(f"{scoreboard(started).text()}\n")
     if report.published_page:
         print(f"The project's published results are in {report.published_page}")
     print(f"The report is {report.page}")
-    if live:
-        _serve(report.page.parent, live, PORT if args.port is None else args.port)
+    if args.serve:
+        _serve(report.page.parent, LiveReport(writer), PORT if args.port is None else args.port)
     return 0
 
 
