@@ -97,12 +97,12 @@ class RunIndex:
 
 
 def collections(store: Store) -> dict[str, Any]:
-    """List the studies and the sweeps, with the runs that each asked for."""
+    """List the studies and the sweeps, with the runs that each has. A study's are by arm."""
     studies = [
         {
             "name": name,
             "title": plan.study.title,
-            "runs": {run_id: trial.arm for trial in plan.slots for run_id in trial.ids},
+            "runs": {run.id: trial.arm for trial in plan.slots if (run := trial.run(store))},
         }
         for name, plan in saved_plans(store).items()
     ]

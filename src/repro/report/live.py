@@ -71,9 +71,9 @@ class LiveReport:
         has_news = any(now is not before.get(run_id) for run_id, now in listed.items())
         if not has_news and len(listed) == len(before) and records == self._records:
             return
-        if listed.keys() != before.keys():
+        if has_other_runs := listed.keys() != before.keys():
             self._keys = differing_keys([now.run for now in listed.values()])
-        if records != self._records:
+        if has_other_runs or records != self._records:
             self._collections = collections(self.store)
         self._listed, self._records, self._version = listed, records, uuid.uuid4().hex
         entries = [now.entry for now in listed.values()]

@@ -20,7 +20,7 @@ function axis(values, from, to, { log, names, whole, format = shortNumber }) {
   let high = values.reduce((a, b) => Math.max(a, warp(b)), -Infinity);
   const margin = names ? 0.5 : 0.04 * (high - low) || 0.1 * Math.abs(high) || 0.5;
   [low, high] = names ? [-margin, names.length - margin] : [low - margin, high + margin];
-  const room = Math.max(2, Math.abs(to - from) / (from < to ? 85 : 45));
+  const room = Math.max(3, Math.abs(to - from) / (from < to ? 85 : 32));
 
   let ticks = [];
   if (names) {
@@ -107,6 +107,8 @@ function marker({ mark = "dot", style, radius = 4 }, x, y) {
 const swatch = (line) =>
   svg("svg", { class: "swatch", "aria-hidden": "true" }, line.mark ? marker(line, 16, 6) : svg("path", { ...stroke(line.style), d: "M0 6H24" }));
 
+let lastReadout = {}; // a chart that is drawn again for a running job keeps its readout
+
 // Show the lines' values at the epoch that the pointer or the arrow keys choose.
 function addReadout(holder, lines, x, y, [top, bottom]) {
   const stops = distinct(lines.flatMap((line) => line.points.map((p) => p.x))).sort((a, b) => a - b);
@@ -118,6 +120,7 @@ function addReadout(holder, lines, x, y, [top, bottom]) {
   let chosen = null;
   function show(stop) {
     chosen = stop;
+    lastReadout = { key: holder.dataset.key, stop };
     box.hidden = stop === null;
     if (stop === null) return cursor.replaceChildren();
     // A thinned curve may lack this epoch. Then its nearest one is shown, and named.
@@ -141,7 +144,7 @@ function addReadout(holder, lines, x, y, [top, bottom]) {
     show(nearest(stops, (stop) => Math.abs(x.at(stop) - at)));
   };
   holder.onpointerleave = (event) => event.pointerType === "mouse" && show(null);
-  holder.onblur = () => show(null);
+  holder.onblur = () => setTimeout(() => holder.isConnected && show(null));
   holder.onkeydown = (event) => {
     const place = stops.indexOf(chosen);
     const next = { ArrowLeft: place < 0 ? stops.length - 1 : place - 1, ArrowRight: place + 1, Home: 0, End: stops.length - 1 }[event.key];
@@ -149,6 +152,7 @@ function addReadout(holder, lines, x, y, [top, bottom]) {
     event.preventDefault();
     show(stops[next] ?? chosen);
   };
+  if (lastReadout.key === holder.dataset.key && stops.includes(lastReadout.stop) && holder.matches(":focus, :hover")) show(lastReadout.stop);
 }
 
 function legend(lines, label) {

@@ -24,13 +24,13 @@ function comparisonSheet(runs, leftOut) {
 
 function comparisonSections(runs) {
   const row = (name, cells, isDifferent = () => false) =>
-    html("tr", {}, html("th", { scope: "row" }, name), cells.map((cell, index) => html("td", { class: isDifferent(index) && "differs" }, cell || "–")));
+    html("tr", {}, html("th", { scope: "row" }, breakable(name)), cells.map((cell, index) => html("td", { class: isDifferent(index) && "differs" }, cell || "–")));
   const differences = (keys, read) =>
     keys.flatMap((key) => {
       const values = runs.map((run) => read(run, key) ?? null);
       const isDifferent = (index) => JSON.stringify(values[index]) !== JSON.stringify(values[0]);
       const isListed = view.equal ? values.some((value) => value !== null) : values.some((_, index) => isDifferent(index));
-      return isListed ? [row(key, values.map(shown), isDifferent)] : [];
+      return isListed ? [row(key, values.map((value) => value !== null && breakable(shown(value))), isDifferent)] : [];
     });
 
   const haveLayers = runs.every((run) => run.sections.has("layers"));

@@ -41,11 +41,10 @@ function lineStyles(runs, grouped) {
   }));
 }
 
-// The shortest end of a key that a filter takes for it.
+// A key's last part, if a filter takes that for the key.
 function shortKey(key) {
   const last = key.split(".").at(-1);
-  const isRival = (other) => other !== key && other.split(".").at(-1) === last && other.split(".").length <= key.split(".").length;
-  return allKeys.some(isRival) ? key : last;
+  return knownKey(last) === key ? last : key;
 }
 
 function overlay(runs, styles, metric, height) {

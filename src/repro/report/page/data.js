@@ -77,16 +77,20 @@ function whyNoDetails(runs) {
 
 // Ask `repro report --serve` for news. It answers with an empty script if there are none.
 async function follow() {
-  let isReached = true;
+  const say = (text, kind) => redraw(byId("live"), text, () => html("span", { class: kind }, text));
+  say("Live", "is-live");
   for (;;) {
-    const text = isReached ? "Live" : "The server is not answering, so this may be out of date.";
-    redraw(byId("live"), text, () => html("span", { class: isReached ? "is-live" : "failed" }, text));
     await new Promise((resolve) => setTimeout(resolve, 1000 * POLL_SECONDS));
-    // A hidden page costs the jobs nothing, and drawing would undo a selection of text.
-    if (document.hidden || getSelection().type === "Range" && document.activeElement.tagName !== "INPUT") continue;
-    isReached = await loadScript(`index.js?${data.live}`);
-    for (const [file, state] of files) if (isReached && state === "missing") files.delete(file);
-    draw();
+    if (document.hidden) continue; // a page that nobody sees costs the jobs nothing
+    if (String(getSelection()) && !document.activeElement.matches("input")) {
+      say("Paused while text is selected");
+    } else if (await loadScript(`index.js?${data.live}`)) {
+      say("Live", "is-live");
+      for (const [file, state] of files) if (state === "missing") files.delete(file);
+      draw();
+    } else {
+      say("The server is not answering, so this may be out of date.", "failed");
+    }
   }
 }
 

@@ -34,6 +34,8 @@ function redraw(container, inputs, build) {
 // A wide table scrolls by itself, also by keyboard.
 const scrolling = (label, ...content) =>
   html("div", { class: "scroll", tabindex: 0, role: "region", "aria-label": label, "data-key": label }, content);
+// A dotted name may wrap after its dots.
+const breakable = (text) => text.split(/(?<=[a-z]\.|\d\.(?=\D))/).map((piece) => [piece, html("wbr")]);
 const quiet = (...content) => html("span", { class: "quiet" }, content);
 
 const percent = (fraction) => (fraction == null ? "" : `${(100 * fraction).toFixed(2)}%`);

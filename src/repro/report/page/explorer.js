@@ -45,12 +45,13 @@ const option = (value, label = value) => html("option", { value }, label);
 
 function drawControls() {
   const { value, study, sweep } = scope();
+  const studies = data.studies.filter(({ runs }) => Object.keys(runs).length); // a toy problem has none
   const names = (kind, sets) => sets.length > 0 && html("optgroup", { label: kind === "study" ? "Studies" : "Sweeps and searches" },
     sets.map(({ name }) => option(`${kind}=${name}`, name)));
-  redraw(byId("scope"), [value, view.runs.length, [...data.studies, ...data.sweeps].map(({ name }) => name)], () => [
+  redraw(byId("scope"), [value, view.runs.length, [...studies, ...data.sweeps].map(({ name }) => name)], () => [
     option("", "All runs"),
-    value && !study && !sweep && option(value, view.study || view.sweep || counted(view.runs.length, "chosen run")),
-    names("study", data.studies),
+    value && !studies.includes(study) && !sweep && option(value, view.study || view.sweep || counted(view.runs.length, "chosen run")),
+    names("study", studies),
     names("sweep", data.sweeps),
   ].filter(Boolean));
   if (byId("scope").value !== value) byId("scope").value = value;
@@ -116,7 +117,7 @@ function drawList(styles) {
   ]);
   byId("list").classList.toggle("unfiltered", Boolean(error));
   redraw(byId("list"), [listed.inputs, view.rows, view.ticked, view.open], () =>
-    rows.length ? listing(rows.slice(0, view.rows), columns, styles) : html("p", { class: "empty quiet" }, total ? "No run passes this filter." : "None of these runs has started."));
+    rows.length ? listing(rows.slice(0, view.rows), columns, styles) : html("p", { class: "empty quiet" }, total ? "No run passes this filter." : "There are no such runs yet."));
   byId("more").hidden = rows.length <= view.rows;
   byId("more").textContent = `Show more (${(rows.length - view.rows).toLocaleString("en")} left)`;
 }
@@ -195,15 +196,20 @@ function start() {
   byId("more").onclick = () => go({ rows: view.rows + 2 * DEFAULT_VIEW.rows }, { replace: true });
   byId("compare").onclick = () => go({ compare: true });
   byId("show-ticked").onclick = () => go(scopeOf({ runs: view.ticked }));
-  byId("untick").onclick = () => go({ ticked: [] });
+  byId("untick").onclick = () => {
+    go({ ticked: [] });
+    byKey(byId("list"), "tick all")?.focus({ preventScroll: true }); // the button has gone
+  };
   // Escape, or a click beside the sheet, closes it without our help.
   byId("sheet").onclose = ({ target }) => {
     if (!target.open && (view.run || view.compare)) closeSheet();
   };
   addEventListener("keydown", (event) => {
-    if (event.key !== "/" || byId("sheet").open || event.target.matches("input[type=search], select")) return;
+    const shortcut = { "/": () => filter.focus(), c: () => byId("compare").click() }[event.key];
+    const isBusy = byId("sheet").open || event.target.matches("input[type=search], select");
+    if (!shortcut || isBusy || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
-    filter.focus();
+    shortcut();
   });
   byId("sweeps").open = location.hash === "#sweeps" || (data.sweeps.length <= 3 && innerWidth > 600);
   draw();

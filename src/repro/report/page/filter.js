@@ -55,6 +55,16 @@ function fullKey(key, known) {
   return meant[0];
 }
 
+// Like fullKey for all the runs, but return null where that throws.
+function knownKey(key) {
+  try {
+    return fullKey(key, allKeys);
+  } catch (error) {
+    if (error instanceof FilterError) return null;
+    throw error;
+  }
+}
+
 function suggestKey(key, known) {
   const names = key.includes(".") ? known : distinct(known.map((name) => name.split(".").at(-1)));
   const [[closeness, name]] = names.map((other) => [similarity(key, other), other]).sort((a, b) => b[0] - a[0]);
@@ -103,12 +113,7 @@ function completions(text) {
     const keys = word.length < 2 ? [] : allKeys.filter((name) => name.includes(word));
     return keys.sort((a, b) => a.length - b.length).slice(0, 8).map((name) => `${before}${name}=`);
   }
-  try {
-    const values = distinct(data.runs.map(reader(fullKey(key, allKeys))).flat().map(shown));
-    const fitting = values.filter((value) => value.startsWith(start) && value !== start && !/[\s'"]/.test(value));
-    return fitting.sort(naturalOrder).slice(0, 8).map((value) => `${before}${key}${comparison}${value}`);
-  } catch (error) {
-    if (error instanceof FilterError) return [];
-    throw error;
-  }
+  const values = knownKey(key) ? distinct(data.runs.map(reader(knownKey(key))).flat().map(shown)) : [];
+  const fitting = values.filter((value) => value.startsWith(start) && value !== start && !/[\s'"]/.test(value));
+  return fitting.sort(naturalOrder).slice(0, 8).map((value) => `${before}${key}${comparison}${value}`);
 }

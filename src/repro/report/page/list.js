@@ -8,8 +8,8 @@ const groupName = (run) => run.name.replace(/-seed\d+$/, "");
 // The key that orders the list. Without one, running jobs come first, and then the newest runs.
 function ordering() {
   const sort = view.sort || (view.study || view.sweep ? "valid_error" : "");
-  const key = sort.replace(/^-/, "");
-  return allKeys.includes(key) ? { key, descending: sort.startsWith("-") } : { key: "", descending: true };
+  const key = sort && knownKey(sort.replace(/^-/, ""));
+  return key ? { key, descending: sort.startsWith("-") } : { key: "", descending: true };
 }
 
 // Sort runs into rows, each of which has one run or a group's seeds. Rows without the key come last.
@@ -51,12 +51,14 @@ function listing(rows, columns, styles) {
     return html("label", {}, box);
   };
   const line = (run) => styles.has(run.id) && swatch(styles.get(run.id));
+  const arms = data.studies.find(({ name }) => name === view.study)?.runs;
+  const arm = (run) => arms && html("small", {}, `arm ${arms[run.id]}`);
   const cell = (key, content) => html("td", { class: isNumeric(key) && "number" }, content);
 
   const runRow = (run, kind) =>
     html("tr", { class: kind, "data-run": run.id },
       html("td", { class: "tick" }, tickBox([run], `Tick ${run.name}, ${run.id}`, run.id)),
-      html("th", { scope: "row" }, html("a", linkTo({ run: run.id }), run.name), html("small", {}, html("code", {}, run.id), line(run))),
+      html("th", { scope: "row" }, html("a", linkTo({ run: run.id }), run.name), arm(run), html("small", {}, html("code", {}, run.id), line(run))),
       html("td", { class: "status" }, statusOf(run), run.reached && html("small", {}, run.reached)),
       cell("valid_error", run.valid_error == null && run.best_so_far != null
         ? [quiet(percent(run.best_so_far)), html("small", {}, "best so far")]
@@ -70,11 +72,13 @@ function listing(rows, columns, styles) {
     return [
       html("tr", { class: "group" },
         html("td", { class: "tick" }, tickBox(members, `Tick the seeds of ${groupName(first)}`, first.group)),
-        html("th", { scope: "row" }, html("button", toggle, groupName(first)), html("small", {}, counted(members.length, "seed"), line(members.find(line) ?? first))),
+        html("th", { scope: "row" }, html("button", toggle, groupName(first)), arm(first), html("small", {}, counted(members.length, "seed"), line(members.find(line) ?? first))),
         html("td", { class: "status" }, tally(members)),
         ERRORS.map((key) => estimate(members, key)).map((found) =>
           html("td", { class: "number" }, percent(found.mean), html("small", {}, intervalText(found)))),
-        columns.map((key) => cell(key, !varies(members, key) && clipped(formatted(key, field(first, key)))))),
+        columns.map((key) => cell(key, clipped(
+          key === "seed" ? members.map((run) => run.seed).sort((a, b) => a - b).join(", ")
+          : varies(members, key) ? "" : formatted(key, field(first, key)))))),
       isOpen && members.map((run) => runRow(run, "seed")),
     ];
   };

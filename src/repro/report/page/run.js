@@ -84,7 +84,7 @@ const isWrittenLayerKey = (key) => key.startsWith("architecture.layers.");
 
 const facts = (pairs) =>
   html("table", { class: "facts" }, pairs.filter(([, value]) => value != null).map(([key, value]) =>
-    html("tr", {}, html("th", { scope: "row" }, key), html("td", {}, shown(value)))));
+    html("tr", {}, html("th", { scope: "row" }, breakable(key)), html("td", {}, breakable(shown(value))))));
 
 function layerSettings(run) {
   const keys = keysOf([run]).filter(isLayerKey).map((key) => key.split("."));
@@ -93,7 +93,7 @@ function layerSettings(run) {
   return scrolling("Layers", html("table", { class: "side-by-side" },
     html("thead", {}, html("tr", {}, html("td"), layers.map((layer) => html("th", {}, `layers.${layer}`)))),
     names.map((name) =>
-      html("tr", {}, html("th", { scope: "row" }, name), layers.map((layer) => html("td", {}, shown(field(run, `layers.${layer}.${name}`))))))));
+      html("tr", {}, html("th", { scope: "row" }, breakable(name)), layers.map((layer) => html("td", {}, breakable(shown(field(run, `layers.${layer}.${name}`)))))))));
 }
 
 function layerStatistics(layers) {
