@@ -69,7 +69,7 @@ def test_a_second_report_draws_nothing_and_shows_everything(redrawn):
     assert redrawn() == EVERY
     assert redrawn() == []
     page = Path("outputs/report/index.html").read_text("utf-8")
-    assert page.count("<figure><img") == 3 and "<figcaption>Arm a." in page
+    assert page.count('<img src="figures/') == 3 and "Arm a." in page
 
 
 def test_a_changed_run_redraws_only_the_figures_that_show_it(redrawn, store):
