@@ -186,6 +186,9 @@ def test_a_comparison_shows_the_values_that_applied(visit, store):
         enter(page, run.id)
         row(page, run).get_by_role("checkbox").check()
     page.get_by_role("button", name="Compare").click()
+    page.keyboard.press("Escape")
+    expect(page).not_to_have_url(re.compile("compare"))
+    page.keyboard.press("c")
     expect(page.locator("dialog polyline").first).to_be_attached()
 
     def table():

@@ -73,3 +73,4 @@ refused:
   seed<1,2: "seed<1,2: needs a number"
   aa: "'aa' starts 2 ids, such as aa11 and aa22. Give more of it."
   zzz: "'zzz' is neither"
+  ~nobody_: "'~nobody_' is neither"

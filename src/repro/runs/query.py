@@ -8,6 +8,7 @@ import json
 import operator
 import re
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -90,8 +91,10 @@ def _suggest_key(key: str, known: Iterable[str]) -> str:
 
 
 def _names_a_run(store: Store, word: str) -> bool:
-    is_folder = Path(word, "config.yaml").expanduser().is_file()
-    return is_folder or any(run_id.startswith(word) for run_id in store.ids())
+    with suppress(OSError, RuntimeError):  # it is too long for a path, or ~ names no user
+        if Path(word, "config.yaml").expanduser().is_file():
+            return True
+    return any(run_id.startswith(word) for run_id in store.ids())
 
 
 def _predicate(key: str, comparison: str, text: str) -> Callable[[Any], bool]:
