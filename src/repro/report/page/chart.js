@@ -14,8 +14,12 @@ const shortNumber = (value) =>
 const shortened = (text, letters) => (text.length > letters ? `${text.slice(0, Math.max(letters - 1, 1))}…` : text);
 
 // `names` makes an axis of categories, whose values are indices into it.
-function axis(values, from, to, { log, names, whole, format = shortNumber }) {
-  const warp = log ? Math.log10 : (value) => value;
+function axis(values, from, to, { log: wantsLog, names, whole, format = shortNumber }) {
+  // An error may well reach 0. On a log scale, that gets a place of its own under the other values.
+  const least = values.reduce((a, b) => (b > 0 ? Math.min(a, b) : a), Infinity);
+  const log = wantsLog && least < Infinity && values.every((value) => value >= 0);
+  const hasZero = log && values.includes(0);
+  const warp = log ? (value) => Math.log10(value || least / 3) : (value) => value;
   let low = values.reduce((a, b) => Math.min(a, warp(b)), Infinity);
   let high = values.reduce((a, b) => Math.max(a, warp(b)), -Infinity);
   const margin = names ? 0.5 : 0.04 * (high - low) || 0.1 * Math.abs(high) || 0.5;
@@ -37,6 +41,7 @@ function axis(values, from, to, { log, names, whole, format = shortNumber }) {
     const step = unit * [1, 2, 5, 10].find((multiple) => multiple * unit >= rough);
     for (let n = Math.ceil(start / step); n * step <= end; n += 1) ticks.push(n * step);
   }
+  if (hasZero) ticks = [0, ...ticks.filter((tick) => tick >= least)];
   return {
     at: (value) => from + ((warp(value) - low) / (high - low)) * (to - from),
     ticks: ticks.filter((tick) => warp(tick) >= low && warp(tick) <= high),
@@ -47,8 +52,7 @@ function axis(values, from, to, { log, names, whole, format = shortNumber }) {
 // A series is {label, link, style, mark, points: [{x, y, title, run}]}. With a `mark` ("dot",
 // "cross" or "triangle") it is a scatter, and otherwise a line. `xAxis.marks` are [x, label] pairs.
 function chart(series, xAxis, yAxis, height = 260) {
-  const usable = (point) => point.y != null && (!yAxis.log || point.y > 0);
-  const lines = series.map((line, index) => ({ style: index, ...line, points: line.points.filter(usable) }));
+  const lines = series.map((line, index) => ({ style: index, ...line, points: line.points.filter((point) => point.y != null) }));
   if (!lines.some((line) => line.points.length)) return noChart(`There is no ${yAxis.title} to draw.`, height);
 
   const label = `${yAxis.title} against ${xAxis.title}`;

@@ -17,9 +17,8 @@ function runCharts(run) {
   const rank = ([metric]) => ["loss", "error"].indexOf(quantity(metric));
   return groupBy(metricsOf([run]), quantity).sort((a, b) => rank(b) - rank(a)).map((metrics) => {
     const series = metrics.map((metric) => ({ label: metric.includes("/") ? metric : undefined, points: curve(run, metric) }));
-    // A log scale has no place for a value of 0, which a training error may well reach.
-    const log = rank(metrics) >= 0 && series.every((line) => line.points.every((point) => point.y !== 0));
-    return chart(series, { ...EPOCHS, marks }, metricAxis(quantity(metrics[0]), log), rank(metrics) >= 0 ? 240 : 160);
+    const isMain = rank(metrics) >= 0;
+    return chart(series, { ...EPOCHS, marks }, metricAxis(quantity(metrics[0]), isMain), isMain ? 240 : 160);
   });
 }
 

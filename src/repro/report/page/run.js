@@ -1,4 +1,5 @@
 // One run in full: results, curves, the command that repeats it, settings and provenance.
+const ENDINGS = { patience: "early stopping", limit: "its limit of epochs", matched: "the loss matched that of the first phase" };
 const part = (title, ...content) => html("section", {}, html("h3", {}, title), content);
 
 const sheetHeader = (title, back) =>
@@ -25,11 +26,12 @@ function runSheet(run) {
 // Links to the studies and sweeps that asked for a run, and to its other seeds.
 function belonging(run) {
   const seeds = data.runs.filter((other) => other.group === run.group);
+  const studies = data.studies.filter((study) => own(study.runs, run.id) !== null);
   const links = [
-    ...data.studies.filter((study) => own(study.runs, run.id) !== null).map((study) =>
-      ["Study ", html("a", { href: studyPage(study), "data-key": study.name }, study.title), quiet(` (arm ${study.runs[run.id]})`)]),
+    studies.length > 0 && [studies.length > 1 ? "Studies: " : "Study: ", studies.map((study, index) =>
+      [index > 0 && " · ", html("a", { href: studyPage(study), title: `Arm ${study.runs[run.id]}`, "data-key": study.name }, study.title)])],
     ...data.sweeps.filter((sweep) => sweep.points.some((point) => point.id === run.id)).map((sweep) =>
-      [`${kindOf(sweep)} `, html("a", linkTo(scopeOf({ sweep: sweep.name })), sweep.name)]),
+      [`${kindOf(sweep)}: `, html("a", linkTo(scopeOf({ sweep: sweep.name })), sweep.name)]),
     seeds.length > 1 && ["One of ", html("a", linkTo(scopeOf({ runs: seeds.map((seed) => seed.id) })), counted(seeds.length, "seed"))],
   ].filter(Boolean);
   return links.length > 0 && html("ul", { class: "belonging" }, links.map((link) => html("li", {}, link)));
@@ -50,7 +52,7 @@ function headline(run) {
 
 function runBody(run, known) {
   const phases = known.phases.map((p) =>
-    `Phase ${p.phase}: ${counted(p.epochs ?? 0, "epoch")}${p.best_epoch ? `, the best being ${p.best_epoch}` : ""} (${p.stopped}).`);
+    `Phase ${p.phase}: ${counted(p.epochs ?? 0, "epoch")}${p.best_epoch ? `, the best being ${p.best_epoch}` : ""} (${own(ENDINGS, p.stopped) ?? p.stopped}).`);
   const hasLayers = keysOf([run]).some(isLayerKey);
   const settings = keysOf([run]).filter((key) => isSetting(key) && !isLayerKey(key) && !(hasLayers && isWrittenLayerKey(key)));
   const isIncidental = (key) => data.incidental.includes(key);

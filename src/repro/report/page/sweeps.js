@@ -52,7 +52,7 @@ function sweepPanel(allPoints, key) {
     { label: "loss blew up", mark: "triangle", points: points.filter(({ run }) => run.blew_up).map((point) => dot(point)) },
     { label: "diverged, drawn at 100%", mark: "cross", points: points.filter(({ run }) => run.status === "diverged").map((point) => dot(point, 1)) },
   ];
-  return chart(series, { title: key, log, names }, metricAxis("validation error", points.every(({ run }) => run.valid_error !== 0)), 240);
+  return chart(series, { title: key, log, names }, metricAxis("validation error", true), 240);
 }
 
 // The best settings of a sweep, or of a search's last stage, and how sure their means are.
