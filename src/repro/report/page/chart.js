@@ -14,13 +14,17 @@ const shortNumber = (value) =>
 const shortened = (text, letters) => (text.length > letters ? `${text.slice(0, Math.max(letters - 1, 1))}…` : text);
 
 // `names` makes an axis of categories, whose values are indices into it.
-function axis(values, from, to, { log, names, whole, format = shortNumber }) {
-  const warp = log ? Math.log10 : (value) => value;
+function axis(values, from, to, { log: wantsLog, names, whole, format = shortNumber }) {
+  // An error may well reach 0. On a log scale, that gets a place of its own under the other values.
+  const least = values.reduce((a, b) => (b > 0 ? Math.min(a, b) : a), Infinity);
+  const log = wantsLog && least < Infinity && values.every((value) => value >= 0);
+  const hasZero = log && values.includes(0);
+  const warp = log ? (value) => Math.log10(value || least / 3) : (value) => value;
   let low = values.reduce((a, b) => Math.min(a, warp(b)), Infinity);
   let high = values.reduce((a, b) => Math.max(a, warp(b)), -Infinity);
   const margin = names ? 0.5 : 0.04 * (high - low) || 0.1 * Math.abs(high) || 0.5;
   [low, high] = names ? [-margin, names.length - margin] : [low - margin, high + margin];
-  const room = Math.max(2, Math.abs(to - from) / (from < to ? 85 : 45));
+  const room = Math.max(3, Math.abs(to - from) / (from < to ? 85 : 32));
 
   let ticks = [];
   if (names) {
@@ -37,6 +41,7 @@ function axis(values, from, to, { log, names, whole, format = shortNumber }) {
     const step = unit * [1, 2, 5, 10].find((multiple) => multiple * unit >= rough);
     for (let n = Math.ceil(start / step); n * step <= end; n += 1) ticks.push(n * step);
   }
+  if (hasZero) ticks = [0, ...ticks.filter((tick) => tick >= least)];
   return {
     at: (value) => from + ((warp(value) - low) / (high - low)) * (to - from),
     ticks: ticks.filter((tick) => warp(tick) >= low && warp(tick) <= high),
@@ -47,8 +52,7 @@ function axis(values, from, to, { log, names, whole, format = shortNumber }) {
 // A series is {label, link, style, mark, points: [{x, y, title, run}]}. With a `mark` ("dot",
 // "cross" or "triangle") it is a scatter, and otherwise a line. `xAxis.marks` are [x, label] pairs.
 function chart(series, xAxis, yAxis, height = 260) {
-  const usable = (point) => point.y != null && (!yAxis.log || point.y > 0);
-  const lines = series.map((line, index) => ({ style: index, ...line, points: line.points.filter(usable) }));
+  const lines = series.map((line, index) => ({ style: index, ...line, points: line.points.filter((point) => point.y != null) }));
   if (!lines.some((line) => line.points.length)) return noChart(`There is no ${yAxis.title} to draw.`, height);
 
   const label = `${yAxis.title} against ${xAxis.title}`;
@@ -107,6 +111,8 @@ function marker({ mark = "dot", style, radius = 4 }, x, y) {
 const swatch = (line) =>
   svg("svg", { class: "swatch", "aria-hidden": "true" }, line.mark ? marker(line, 16, 6) : svg("path", { ...stroke(line.style), d: "M0 6H24" }));
 
+let lastReadout = {}; // a chart that is drawn again for a running job keeps its readout
+
 // Show the lines' values at the epoch that the pointer or the arrow keys choose.
 function addReadout(holder, lines, x, y, [top, bottom]) {
   const stops = distinct(lines.flatMap((line) => line.points.map((p) => p.x))).sort((a, b) => a - b);
@@ -118,6 +124,7 @@ function addReadout(holder, lines, x, y, [top, bottom]) {
   let chosen = null;
   function show(stop) {
     chosen = stop;
+    lastReadout = { key: holder.dataset.key, stop };
     box.hidden = stop === null;
     if (stop === null) return cursor.replaceChildren();
     // A thinned curve may lack this epoch. Then its nearest one is shown, and named.
@@ -141,7 +148,7 @@ function addReadout(holder, lines, x, y, [top, bottom]) {
     show(nearest(stops, (stop) => Math.abs(x.at(stop) - at)));
   };
   holder.onpointerleave = (event) => event.pointerType === "mouse" && show(null);
-  holder.onblur = () => show(null);
+  holder.onblur = () => setTimeout(() => holder.isConnected && show(null));
   holder.onkeydown = (event) => {
     const place = stops.indexOf(chosen);
     const next = { ArrowLeft: place < 0 ? stops.length - 1 : place - 1, ArrowRight: place + 1, Home: 0, End: stops.length - 1 }[event.key];
@@ -149,6 +156,7 @@ function addReadout(holder, lines, x, y, [top, bottom]) {
     event.preventDefault();
     show(stops[next] ?? chosen);
   };
+  if (lastReadout.key === holder.dataset.key && stops.includes(lastReadout.stop) && holder.matches(":focus, :hover")) show(lastReadout.stop);
 }
 
 function legend(lines, label) {

@@ -17,9 +17,8 @@ function runCharts(run) {
   const rank = ([metric]) => ["loss", "error"].indexOf(quantity(metric));
   return groupBy(metricsOf([run]), quantity).sort((a, b) => rank(b) - rank(a)).map((metrics) => {
     const series = metrics.map((metric) => ({ label: metric.includes("/") ? metric : undefined, points: curve(run, metric) }));
-    // A log scale has no place for a value of 0, which a training error may well reach.
-    const log = rank(metrics) >= 0 && series.every((line) => line.points.every((point) => point.y !== 0));
-    return chart(series, { ...EPOCHS, marks }, metricAxis(quantity(metrics[0]), log), rank(metrics) >= 0 ? 240 : 160);
+    const isMain = rank(metrics) >= 0;
+    return chart(series, { ...EPOCHS, marks }, metricAxis(quantity(metrics[0]), isMain), isMain ? 240 : 160);
   });
 }
 
@@ -41,11 +40,10 @@ function lineStyles(runs, grouped) {
   }));
 }
 
-// The shortest end of a key that a filter takes for it.
+// A key's last part, if a filter takes that for the key.
 function shortKey(key) {
   const last = key.split(".").at(-1);
-  const isRival = (other) => other !== key && other.split(".").at(-1) === last && other.split(".").length <= key.split(".").length;
-  return allKeys.some(isRival) ? key : last;
+  return knownKey(last) === key ? last : key;
 }
 
 function overlay(runs, styles, metric, height) {
