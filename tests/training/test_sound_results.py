@@ -210,7 +210,8 @@ def test_a_loss_that_blew_up_is_marked_in_every_listing(repro, tiny, in_process)
     (row,) = json.loads(repro("runs", "blew_up=true", "--format", "json").out)
     assert row["status"] == "completed"
     repro("report")
-    assert Path("outputs/report/index.html").read_text("utf-8").count("Its training loss blew") == 1
+    scripts = Path("outputs/report/explorer").glob("*.js")
+    assert sum(path.read_text("utf-8").count("Its training loss blew") for path in scripts) == 1
 
 
 def test_an_epoch_writes_no_more_for_the_epochs_before_it(config, monkeypatch):

@@ -173,7 +173,9 @@ class Composer:
             activation = self.option("activation", name, "architecture.activation")
             values["architecture"]["activation"] = activation
             presets = presets | {"architecture.activation": name}
-        return values | {"origin": {"presets": presets, "overrides": overrides}}
+        folder = self.config_dir and str(self.config_dir.resolve())
+        origin = {"presets": presets, "overrides": overrides, "config_dir": folder}
+        return values | {"origin": origin}
 
     def group(self, group: str, overrides: Sequence[str]) -> dict[str, Any]:
         """Compose a group that is not part of a run. Unless one is chosen, it takes `default`."""

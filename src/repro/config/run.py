@@ -127,6 +127,7 @@ class Origin(Section):
     presets: dict[str, str] = {}  # the option chosen in each group
     overrides: list[str] = []  # as typed
     data: str | None = None  # the official set's name, or else a fingerprint of the content
+    config_dir: str | None = None  # the user's config folder, where their modules may lie
     sources: dict[str, str] = {}  # a hash of the source of each `_target_` of the user's own
 
 

@@ -25,7 +25,7 @@ from repro.launch.listing import (
 from repro.report.compare import groups_text
 from repro.report.formats import to_csv
 from repro.runs.cleanup import delete_weights
-from repro.runs.query import select, sort
+from repro.runs.query import full_key, select, sort
 from repro.text import columns, percent
 
 log = logging.getLogger(__name__)
@@ -82,7 +82,8 @@ def run(args: argparse.Namespace) -> int:
         rows = [*listing.rows, ["blew_up", *marks]] if any(marks) else listing.rows
         _print(Listing(listing.header, rows), args.format)
     else:
-        _print(_marked(run_listing(runs, args.sort), [run.blew_up for run in runs]), args.format)
+        listing = run_listing(runs, args.sort and full_key(args.sort, runs))
+        _print(_marked(listing, [run.blew_up for run in runs]), args.format)
     return 0
 
 
