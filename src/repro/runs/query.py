@@ -29,15 +29,16 @@ def fields(run: Run) -> dict[str, Any]:
     return run.settings | applied_layers(run) | result | provenance | own
 
 
-def select(store: Store, filters: Sequence[str]) -> list[Run]:
+def select(store: Store, filters: Sequence[str], by_name: bool = True) -> list[Run]:
     """Return the runs that pass every test among `filters`, such as `seed=0` or `lr<0.1`.
 
     Any other filter names a run, by its folder or the start of its id. If some do, only those runs
-    are tested. A word that does neither must be part of a run's name.
+    are tested. A word that does neither must be part of a run's name. Without `by_name` it is
+    an error, so that a mistyped id cannot select other runs.
     """
     tests = [test for text in filters if (test := _TEST.fullmatch(text))]
     words = [text for text in filters if not _TEST.fullmatch(text)]
-    references = [word for word in words if _names_a_run(store, word)]
+    references = [word for word in words if not by_name or _names_a_run(store, word)]
     found = [store.find(word, or_published=False) for word in references]
     named = {folder.path: folder for folder in found}
     runs = [Run.read(folder) for folder in named.values()] if named else store.runs()

@@ -1,6 +1,6 @@
 """List runs, with a column for each setting in which they differ.
 
-A filter is the start of an id, or a test of any setting, chosen option or result.
+A filter is the start of an id, part of a name, or a test of any setting, chosen option or result.
 
   repro runs experiment=mnist_mlp 'valid_error<0.02' --sort valid_error
   repro runs status=completed,diverged --group --format csv
@@ -59,7 +59,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     gc.set_threshold(100_000)  # configs are many small objects, and none of them is garbage
     store, filters = take_store(args.filters)
-    runs = sort(select(store, filters), args.sort or "name", args.reverse)
+    selected = select(store, filters, by_name=not args.delete_checkpoints)
+    runs = sort(selected, args.sort or "name", args.reverse)
     for folder in (run.folder for run in runs):
         if folder.has_damaged_weights(checksums=False):
             log.warning("%s is damaged. `repro train --from RUN` trains it again.", folder.weights)
