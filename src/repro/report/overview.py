@@ -59,12 +59,7 @@ def own_work(store: Store) -> dict[str, Any]:
     return {
         "statuses": Counter(run.status for run in runs),
         "latest": latest,
-        "shared_overrides": [
-            word
-            for run in latest[:1]
-            for word in run.overrides
-            if all(word in other.overrides for other in latest)
-        ],
+        "own_overrides": _own_overrides(latest),
         "troubles": {run.id: _trouble(run) for run in latest},
         "curve": _curve(runs[0], store) if runs else None,
         "sweeps": [
@@ -77,6 +72,15 @@ def own_work(store: Store) -> dict[str, Any]:
             for sweep in sweeps[:LATEST]
         ],
         "more_sweeps": len(sweeps) > LATEST,
+    }
+
+
+def _own_overrides(runs: list[Run]) -> dict[str, list[str]]:
+    """Return the overrides that tell each run from the others, the rarest first."""
+    counts = Counter(word for run in runs for word in set(run.overrides))
+    return {
+        run.id: sorted((w for w in run.overrides if counts[w] < len(runs)), key=counts.__getitem__)
+        for run in runs
     }
 
 

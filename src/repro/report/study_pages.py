@@ -52,7 +52,7 @@ def write_study(site: Site, store: Store, findings: Findings, apart: bool) -> li
         with Image.open(site.folder / f"{files}.png") as image:
             figures.append(ShownFigure(findings, stem, caption, files, page, image.size))
 
-    shared = {"findings": findings, "figures": figures}
+    shared: dict[str, Any] = {"findings": findings, "figures": figures}
     for figure in figures:
         site.page(figure.page, "figure.html", figure=figure, **shared)
     site.page(f"studies/{name}.html", "study.html", tables=tables, arms=_arms(findings), **shared)
