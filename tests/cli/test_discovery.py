@@ -12,7 +12,6 @@ from repro.compose.catalog import Catalog
 from repro.compose.paths import CONF
 from repro.launch import cost
 
-
 MODEL = """
 from torch import nn
 
@@ -108,7 +107,7 @@ def test_hydras_cfg_flag(repro):
 
 
 def summary_rows(repro, *overrides):
-    *lines, _, total = repro("train", "--summary", *overrides).out.splitlines()
+    *lines, _, total = repro("train", "--summary", *overrides).out.split("\nlayer ")[1].splitlines()
     return {row[0]: row[1:] for row in (re.split(r"  +", line) for line in lines[2:])}, total
 
 
