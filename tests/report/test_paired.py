@@ -82,7 +82,8 @@ def test_the_report_and_the_published_results_give_the_same_pair(repro, tmp_path
     assert not list(published.root.rglob("*.npz"))
     assert claim in json.loads((published.root / "claims.json").read_bytes())
     pages = [
-        Path(name).read_text("utf-8") for name in ("mine/report/index.html", "docs/results.md")
+        Path(name).read_text("utf-8")
+        for name in ("mine/report/studies/table1_rectifier.html", "docs/results.md")
     ]
     for text in (printed, *pages):
         assert "{:.2%} to {:.2%}".format(*pair["interval"]) in text and "not that of seeds" in text
