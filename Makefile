@@ -15,8 +15,14 @@ OPTIONS := $${BUDGET:+"budget=$$BUDGET"} $${SEEDS:+"seeds=$$SEEDS"} $${DATA_DIR:
 .PHONY: demo setup test test-slow test-kills test-slow-others lint report $(STUDIES)
 
 demo: $(READY)
-	@$(BIN)/repro train trainer.max_epochs=30 $(ARGS)
+	@$(BIN)/repro train experiment=demo $(ARGS)
 	@$(BIN)/repro report $(ARGS)
+	@echo
+	@echo "That was a quick demo, and not the paper's recipe. Next, you could:"
+	@echo "  Open the report, or read the tutorial:  docs/tutorial.ipynb"
+	@echo "  Change a setting, and compare the runs: make ARGS=architecture.pieces=4"
+	@echo "  Download MNIST and reproduce Table 1:   make table1"
+	@echo "  See every command:                      $(BIN)/repro --help"
 
 $(STUDIES): $(READY)
 	@$(BIN)/repro study $@ $(OPTIONS) $(ARGS)

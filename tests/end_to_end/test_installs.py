@@ -1,6 +1,7 @@
 """The product as it is installed and as `make` runs it."""
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -50,9 +51,18 @@ def test_an_installed_copy_trains_and_reports_from_any_folder(tmp_path, source):
         )
 
 
-def test_make_alone_trains_to_under_ten_percent_and_writes_the_report(tmp_path):
-    assert str(tmp_path / "report/index.html") in make(f"ARGS=output_dir={tmp_path}")
-    assert only_run(tmp_path).result["test_error"] < 0.1
+def test_make_alone_learns_at_once_ends_under_five_percent_and_says_what_to_try(tmp_path, repro):
+    out = make(f"ARGS=output_dir={tmp_path}")
+    run = only_run(tmp_path)
+    assert run.folder.rows()[0]["valid/error"] < 0.15
+    assert run.result["test_error"] < 0.05 and run.result["advice"] == []
+    assert str(tmp_path / "report/index.html") in out
+
+    suggestions = out.partition("Next, you could:")[2]
+    assert (ROOT / re.search(r"docs/\S+", suggestions)[0]).is_file()
+    change, study = re.findall(r"make (\S+)", suggestions)
+    assert f"repro study {study} " in make("--dry-run", study)
+    repro("train", "experiment=demo", change.removeprefix("ARGS="), "budget=smoke")
 
 
 def test_bench_prints_both_sides_and_their_ratio(repro):

@@ -1,0 +1,3 @@
+# AdamW, at the demo's learning rate.
+defaults: [adamw, _self_]
+lr: 0.01  # [ours] chosen on validation data
