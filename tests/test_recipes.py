@@ -147,6 +147,7 @@ FP32_IDS = {
     "cifar10_augmented": "a6c7e4acd9b1",
     "cifar10_small": "cb393992c5f4",
     "cifar100": "2b4696ced808",
+    "demo": "539619044ab2",
     "mnist_cnn": "347efe011dc9",
     "mnist_cnn_fast": "745af27896aa",
     "mnist_mlp": "5735f899fa54",
