@@ -22,7 +22,7 @@ from repro.errors import UserError
 from repro.files import write_file
 from repro.report.misclassified import SUMMARY, Misclassified
 from repro.runs.folder import FINISHED, Row
-from repro.runs.store import Run, Store
+from repro.runs.store import Run, Store, shipped_names
 from repro.studies.plan import Plan, saved_plans
 from repro.studies.sweep import Sweep, saved_sweeps
 
@@ -116,10 +116,18 @@ def _run(run: Run, target: Store, *extras: str) -> None:
     config = RunConfig.parse(run.config | {"data_dir": None, "output_dir": "outputs/published"})
     if "path" in config.dataset.spec():
         raise UserError(f"Run {run.id} is on data that others do not have.")
+    if source := config.init.spec().get("run"):
+        source = Path(str(source)).name  # the id of a run that was named by its folder
+        if source not in shipped_names() and not target.folder(source).weights.exists():
+            raise UserError(
+                f"Run {run.id} starts from the weights of run {source}, which others do not have. "
+                "Name that run first, to publish it with its weights."
+            )
+        config = config.replace("init", run=source)
     folder = target.folder(run.id)
     if run.status != "completed" or not _is_published(run, target):
         shutil.rmtree(folder.path, ignore_errors=True)  # another machine's run, with its probes
-    config = config.replace("origin", overrides=_portable(run.overrides))
+    config = config.replace("origin", overrides=_portable(run.overrides), config_dir=None)
     folder.write_config(config.replace("wandb", mode="auto"))
     if "evaluation.json" in extras and config.origin.data == "mnist":  # whose licence allows it
         extras += ("mistakes.png",)
@@ -149,11 +157,18 @@ def smaller(rows: list[Row]) -> list[Row]:
 
 
 def _portable(overrides: list[str]) -> list[str]:
+    """Leave out the overrides that are about this machine, and name a source run by its id."""
     return [
-        override
+        f"init.run={_as_ids(override)}" if key_of(override) == "init.run" else override
         for override in overrides
         if key_of(override) not in LOCAL and not is_for_hydra(override)
     ]
+
+
+def _as_ids(override: str) -> str:
+    """Return an override's value, or its swept values, with each folder cut to its name."""
+    values = override.partition("=")[2].split(",")
+    return ",".join(Path(value.strip("'\"")).name for value in values)
 
 
 def _command(line: str) -> str:

@@ -36,7 +36,7 @@ def ship(source: RunFolder) -> RunFolder:
     if config.origin.sources or "path" in config.dataset.spec() or "run" in config.init.spec():
         raise UserError(f"Run {run.id} needs code, data or weights that others do not have.")
     overrides = [o for o in run.overrides if decides_result(key_of(o)) and "hydra" not in key_of(o)]
-    config = config.replace("origin", overrides=overrides)
+    config = config.replace("origin", overrides=overrides, config_dir=None)
 
     names = [source.weights.name, "result.json", pixel_ranges.FILE]
     files = {name: (source / name).read_bytes() for name in names if (source / name).exists()}

@@ -165,3 +165,19 @@ def test_a_long_run_keeps_its_statistics_and_speed_in_few_epochs():
     smaller = publish.smaller([row | {"epoch": n} for n in range(1, 1001)])
     assert [r["epoch"] for r in smaller if r.keys() > row.keys()] == [*range(1, 1000, 100), 1000]
     assert sum(r.keys() == {"epoch", "valid/error"} for r in smaller) == 989
+
+
+def test_a_fine_tuned_run_is_published_after_its_source_and_without_paths(repro, tmp_path):
+    small, public = ("budget=smoke", "protocol=holdout"), Store("public")
+    repro("train", *small, "architecture.width=8", "output_dir=elsewhere")
+    (source,) = Store("elsewhere").runs()
+    Path("mine").mkdir()
+    start = "init=from_run", f"init.run={source.folder.path.resolve()}"
+    repro("train", *small, *start, "--config-dir", "mine")
+    (tuned,) = Store("outputs").ids()
+    with pytest.raises(UserError, match="Name that run first"):
+        publish.publish(Store("outputs"), public, [tuned])
+    publish.publish(Store("elsewhere"), public, [source.id])
+    publish.publish(Store("outputs"), public, [tuned])
+    assert public.run(tuned).config["init"]["run"] == source.id
+    assert tmp_path.name not in (public.folder(tuned) / "config.yaml").read_text("utf-8")

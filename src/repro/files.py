@@ -15,6 +15,8 @@ from repro.errors import UserError
 PARTIAL = ".partial"  # ends the name of anything still being written
 RETRY_SECONDS = (0.01, 0.05, 0.2, 0.5, 1, 1, 2, 5)  # between attempts to replace an open file
 
+TABLES = (".csv", ".tsv", ".tab", ".txt", ".data")  # the extensions of files read as tables
+
 
 def cache_dir() -> Path:
     return Path(os.environ.get("REPRO_CACHE_DIR") or user_cache_path("maxout-repro"))

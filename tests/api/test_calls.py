@@ -139,3 +139,13 @@ def test_each_call_sees_the_users_module_as_it_is_now(here, tmp_path):
         runs.append(train(*here, layer, config_dir=str(tmp_path), quiet=True))
     assert runs[0].result["weights_sha256"] != runs[1].result["weights_sha256"]
     assert "Own" in repr(load_run(runs[1], config_dir=tmp_path))
+
+
+def test_a_returned_run_remembers_its_config_folder(here, tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    Path(tmp_path, "mine/activation").mkdir(parents=True)
+    Path(tmp_path, "mine/far_away.py").write_text("import torch\nclass Own(torch.nn.Tanh): pass")
+    Path(tmp_path, "mine/activation/own.yaml").write_text("activation: {_target_: far_away.Own}")
+    run = train(*here, "activation=own", config_dir=tmp_path / "mine", quiet=True)
+    assert evaluate([run])[0]["error"] == run.result["test_error"]
+    assert load_run(run).classes == ["0", "1", "2"]

@@ -9,7 +9,7 @@ from helpers import only_run
 
 from repro.cli.main import main
 from repro.compose.catalog import Catalog
-from repro.compose.paths import CONF
+from repro.config.paths import CONF
 from repro.launch import cost
 
 MODEL = """

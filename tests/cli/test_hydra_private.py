@@ -10,7 +10,7 @@ from omegaconf import OmegaConf
 from repro.compose.composer import Composer
 from repro.compose.hydra_private import apply_overrides, launcher_context
 from repro.compose.overrides import parse
-from repro.compose.paths import CONF
+from repro.config.paths import CONF
 from repro.errors import UserError
 
 

@@ -293,3 +293,38 @@ def test_a_run_with_a_deeply_nested_file_is_skipped(repro, tiny, name):
     (path,) = Path("outputs/runs").glob(f"*/{name}")
     path.write_text("[" * 100_000 + "]" * 100_000)
     assert f"{name} is damaged" in repro("runs").err
+
+
+@pytest.mark.parametrize("mode", [[], ["--summary"], ["-m", "seed=0,1"]])
+@pytest.mark.parametrize(
+    ("group", "text", "place"),
+    [
+        ("loss", "_target_: repro.nn.losses.CrossEntropy\nsmoothing: 1", ", line 2."),
+        ("optimizer", "_target_: torch.optim.Adam\nlr: 0.1\neps: -1", "."),
+        ("activation", "pieces: 1\nactivation:\n  _target_: torch.nn.Mishh", ", line 3."),
+        ("architecture", "layers:\n  - {_target_: torch.nn.GLU, dim: 9}", ", line 2."),
+    ],
+)
+def test_an_error_in_building_a_target_names_the_users_file(repro, group, text, place, mode):
+    write(f"{group}/bad.yaml", text)
+    file = Path("own", group, "bad.yaml")
+    repro("train", *OWN, f"{group}=bad", *mode, fails=f"See {file}{place}")
+
+
+def test_an_error_in_a_typed_value_does_not_blame_the_file(repro):
+    write("optimizer/good.yaml", "_target_: torch.optim.Adam\nlr: 0.1\neps: 1")
+    typed = "optimizer=good", "optimizer.eps=-1"
+    assert "good.yaml" not in repro("train", *OWN, *typed, fails="epsilon").err
+
+
+def test_pieces_that_the_activation_has_anyway_give_no_warning(repro):
+    for pieces, warns in ((2, False), (3, True)):
+        err = repro("train", "--show", "activation=swiglu", f"architecture.pieces={pieces}").err
+        assert ("has no effect" in err) == warns
+
+
+@pytest.mark.parametrize(
+    "override", ["architecture=resnet18", "activation=gelu", "architecture.batch_norm=true"]
+)
+def test_bench_refuses_a_network_that_the_baseline_cannot_match(repro, override):
+    repro("bench", "mnist_mlp", override, fails="the baseline has only maxout layers")

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+import yaml
 from helpers import TINY, blobs, only_run, write_npz
 from PIL import Image
 
@@ -16,6 +17,8 @@ from repro import load_run
 from repro.compose.composer import Composer
 from repro.data import custom
 from repro.data.split import hold_out
+from repro.launch.planning import make_plan
+from repro.launch.sweeper import Sweeper
 from repro.runs.identity import run_id
 from repro.training.preparation import resolve_config
 
@@ -60,6 +63,10 @@ def test_the_defaults_for_features_are_options_that_give_way_to_an_override():
         resolved("split.valid=30000", *defaults, "protocol=continue")
     )
     assert resolved("optimizer.l2=0.01").optimizer.lr == 0.03
+    assert resolved("optimizer.l2=0.01").optimizer.l2 == 0.01
+    assert resolved("protocol.epochs=7").protocol.dump() == {"kind": "full", "epochs": 7}
+    assert resolved("protocol.patience=7").protocol.kind == "continue"
+    assert resolved("optimizer=adam").optimizer == Composer().config(["optimizer=adam"]).optimizer
     asked = resolved("preprocess=unit_range", "init.range=0.005", "optimizer.lr=0.1")
     assert asked.optimizer.lr == 0.1
     assert asked.preprocess.steps[0].target == "repro.data.Scale"
@@ -146,3 +153,43 @@ def test_a_run_on_pictures_is_evaluated_on_a_table_of_pixels(repro):
         for overrides in ([], ["dataset.path=t.csv", "dataset.shape=8x8"])
     )
     assert own == table
+
+
+def test_show_prints_what_a_table_is_trained_with(repro):
+    shown = yaml.safe_load(repro("train", *TABLE, "--show").out)
+    trained = resolve_config(Composer().config(TABLE)).dump(exclude_unset=True)
+    for group in ("preprocess", "init", "optimizer", "protocol"):
+        assert shown[group] == trained[group]
+    Path("t.csv").unlink()
+    assert "not filled in" in repro("train", *TABLE, "--show").err
+
+
+def test_from_can_set_a_key_that_was_null(repro):
+    repro("train", *TABLE, *TINY)
+    shown = repro("train", "--from", only_run().id, "dataset.ignore=[tiny]", "--summary").out
+    assert "Maxout(2, 16" in shown
+
+
+def test_fine_tuning_keeps_the_preprocessing_of_the_source(repro):
+    repro("train", *TABLE, *TINY, "preprocess=unit_range")
+    tuned = Composer().config([*TABLE, "init=from_run", f"init.run={only_run().id}"])
+    assert resolve_config(tuned).preprocess.dump() == only_run().config["preprocess"]
+
+
+@pytest.mark.parametrize(("overrides", "warns"), [([], True), (["protocol=holdout"], False)])
+def test_a_study_of_a_table_follows_its_recipe_and_needs_validation_to_choose(
+    repro, overrides, warns
+):
+    study = {
+        "title": "Table",
+        "seeds": 1,
+        "overrides": [*TABLE, "architecture.width=4", *overrides],
+        "arms": {"a": {"label": "A", "vary": {"optimizer.lr": [0.01, 0.1]}}},
+        "claims": [{"id": "c", "kind": "rival", "text": "Good", "arm": "a", "paper": 0.5}],
+    }
+    Path("mine/study").mkdir(parents=True)
+    Path("mine/study/table.yaml").write_text(json.dumps(study))
+    err = repro("study", "table", "--config-dir", "mine", "--dry-run").err
+    assert ("no validation error to choose by" in err) == warns
+    composer = Composer(Path("mine"))
+    assert make_plan("table", composer.study("table"), [], Sweeper(composer, [])).plan.changes == []

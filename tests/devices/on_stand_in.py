@@ -4,8 +4,11 @@ To run them alone: pytest tests/devices/on_stand_in.py
 """
 
 import itertools
+import json
 import re
+from pathlib import Path
 
+import pandas as pd
 import pytest
 import torch
 from devices import stand_in
@@ -239,3 +242,34 @@ def test_a_run_from_the_device_is_scored_loaded_and_exported(on_device, repro):
     assert (logits.argmax(1).numpy() != labels).mean() == result["test_error"] < 0.5
     repro("export", run.id, "-o", "net.pt2")
     torch.testing.assert_close(torch.export.load("net.pt2").module()(x), logits)
+
+
+@as_both
+def test_a_table_is_trained_and_evaluated_on_the_device(repro):
+    x, y = blobs(90)
+    pd.DataFrame(x.reshape(90, -1)).assign(label=y).to_csv("t.csv")
+    table = "dataset=custom", "dataset.path=t.csv", "architecture.width=4", "augment=mixup"
+    result = train(resolve_config(Composer().config([*table, *SHORT])))
+    run, scores = only_run().id, []
+    for device in ("auto", "cpu"):
+        out = repro("eval", run, f"trainer.device={device}", "--format", "json").out
+        scores += json.loads(out)
+    assert scores[0]["error"] == result["test_error"]
+    assert scores[0]["log_loss"] == pytest.approx(scores[1]["log_loss"], rel=1e-4)
+
+
+@as_both
+def test_a_whole_model_is_fine_tuned_and_evaluated_on_the_device(on_device, repro):
+    Path("device_models.py").write_text(
+        "from torch import nn\n"
+        "def small(): return nn.Sequential(\n"
+        "    nn.Conv2d(1, 2, 3), nn.BatchNorm2d(2), nn.ReLU(), nn.Flatten(), nn.Linear(72, 3))"
+    )
+    words = "architecture=device_models.small", "trainer.ema=0.9", "optimizer=adamw", *SHORT
+    train(on_device(*words))
+    source = only_run().id
+    data = [o for o in on_device().origin.overrides if o.startswith("dataset")]
+    tuning = *data, *words[1:], "init=from_run", f"init.run={source}", "architecture.freeze=1"
+    train(config := resolve_config(Composer().config(tuning)))
+    tuned = lifecycle.folder_of(config).id
+    assert "Log loss" in repro("eval", source, tuned, "--ensemble", "--save-logits", "l.npz").out

@@ -8,7 +8,7 @@ import pytest
 from helpers import ROOT, claims
 
 from repro.compose.composer import Composer
-from repro.compose.paths import CONF
+from repro.config.paths import CONF
 
 pytestmark = pytest.mark.slow
 

@@ -32,7 +32,7 @@ def test_an_installed_copy_trains_and_reports_from_any_folder(tmp_path, source):
     Path("elsewhere").mkdir()
     options = {"cwd": "elsewhere", "env": os.environ | {"PYTHONPATH": str(tmp_path / "site")}}
     used = shell(
-        sys.executable, "-c", "from repro.compose.paths import CONF; print(CONF)", **options
+        sys.executable, "-c", "from repro.config.paths import CONF; print(CONF)", **options
     )
     assert used.strip() == str(tmp_path / "site/repro/conf")
 

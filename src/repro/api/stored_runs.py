@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from repro.api.arguments import Overrides, PathLike, as_path, check_overrides
 from repro.api.process import call
 from repro.api.python_warnings import log_as_warnings
+from repro.api.training import config_dir_for
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -51,7 +52,7 @@ def load_run(
     from repro.inference.classifier import Classifier
     from repro.runs.store import Store
 
-    make_importable(as_path(config_dir))
+    make_importable(config_dir_for([run], config_dir))
     with log_as_warnings(), _building:
         return Classifier.load(Store(os.fspath(output_dir)).find_trained(os.fspath(run)))
 
@@ -68,6 +69,7 @@ def evaluate(
     Returns what `repro eval --format json` prints: an entry for each run, or one for the
     `ensemble`. `save_logits` is an .npz file to write.
     """
-    named = [os.fspath(run) for run in ([runs] if isinstance(runs, str | os.PathLike) else runs)]
-    options = ensemble, as_path(config_dir), as_path(save_logits)
+    runs = [runs] if isinstance(runs, str | os.PathLike) else list(runs)
+    named = [os.fspath(run) for run in runs]
+    options = ensemble, config_dir_for(runs, config_dir), as_path(save_logits)
     return list(call("evaluate", named, check_overrides(overrides), *options, quiet=True))

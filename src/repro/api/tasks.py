@@ -47,7 +47,8 @@ def _train(given: Sequence[Overrides], config_dir: Path | None, estimate: bool) 
     config = composer.config(overrides)
     from repro.launch.single import run_single  # imports torch, which a typo need not wait for
 
-    ended = run_single(config, started, wait=True, estimate=estimate)
+    with composer.locating(config):
+        ended = run_single(config, started, wait=True, estimate=estimate)
     folder = ended.folder
     if ended.signal:
         _stopped(ended.signal, config.force, f"it: {folder.path}")

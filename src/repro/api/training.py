@@ -1,5 +1,6 @@
 """`repro.train` and `repro.study`."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -23,6 +24,7 @@ class FinishedRun:
     path: Path
     result: dict[str, Any]  # the content of result.json
     _rows: list[dict[str, Any]] = field(compare=False)
+    _config_dir: Path | None = field(default=None, compare=False)  # where its own modules lie
 
     @cached_property
     def history(self) -> "pd.DataFrame":
@@ -49,8 +51,15 @@ def train(
     Raises UserError for bad input, RuntimeError if the run fails, and TimeoutError if it reaches
     `trainer.max_time`. KeyboardInterrupt saves the run first. The same call then resumes it.
     """
-    arguments = check_overrides(overrides), as_path(config_dir), not quiet
-    return FinishedRun(*call("train", *arguments, quiet=quiet))
+    folder = as_path(config_dir)
+    found = call("train", check_overrides(overrides), folder, not quiet, quiet=quiet)
+    return FinishedRun(*(*found, folder and folder.absolute()))
+
+
+def config_dir_for(runs: Iterable[PathLike], given: PathLike | None) -> Path | None:
+    """Return the config folder that is given, or else the one that `train` made the runs with."""
+    used = (run._config_dir for run in runs if isinstance(run, FinishedRun))
+    return as_path(given) or next(filter(None, used), None)
 
 
 def study(

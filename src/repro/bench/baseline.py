@@ -81,14 +81,18 @@ class _UntiedBias(nn.Module):
         return z + self.bias.to(z.dtype)
 
 
+def has_stock_version(layer: Mapping[str, Any]) -> bool:
+    """Whether the baseline can compute what this layer does."""
+    kinds = "repro.nn.Maxout", "repro.nn.MaxoutConv2d", "torch.nn.Linear"
+    return layer["_target_"] in kinds and not any(
+        map(layer.get, ("activation", "gate", "batch_norm"))
+    )
+
+
 def _block(layer: Mapping[str, Any], example: Tensor, classes: int) -> nn.Sequential:
     """Build the stock modules for one layer, given an example of its input."""
     kind = layer["_target_"].rpartition(".")[2]
-    if (
-        kind not in ("Maxout", "MaxoutConv2d", "Linear")
-        or layer.get("activation")
-        or layer.get("gate")
-    ):
+    if not has_stock_version(layer):
         raise ValueError(f"the baseline has only maxout layers and a softmax, not {dict(layer)}")
     block = nn.Sequential(nn.Dropout(layer.get("dropout") or 0.0))
     if kind == "Linear":

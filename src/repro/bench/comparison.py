@@ -11,10 +11,12 @@ from dataclasses import dataclass
 
 import torch
 
+from repro.bench.baseline import has_stock_version
 from repro.bench.timing import TimedBaseline, TimedLoop
+from repro.config.architecture import FROM_RUN
 from repro.config.run import RunConfig
 from repro.console import log_in_child
-from repro.errors import describe
+from repro.errors import UserError, describe
 from repro.training import hardware
 
 log = logging.getLogger(__name__)
@@ -44,6 +46,18 @@ class Comparison:
         """The lowest and the highest speed-up over the baseline in any round."""
         ratios = [a / b for a, b in zip(self.ours.speeds, self.baseline.speeds, strict=True)]
         return min(ratios), max(ratios)
+
+
+def check_comparable(config: RunConfig) -> None:
+    """Raise UserError unless the baseline can be built with the config's layers."""
+    if config.init.target == FROM_RUN:
+        raise UserError("init: the benchmark trains from random weights. Leave out init=from_run.")
+    for layer in config.architecture.expand({}):
+        if not has_stock_version(layer.dump()):
+            raise UserError(
+                "architecture: the baseline has only maxout layers and a softmax, so there is "
+                "nothing to compare this network with. `repro train` prints any network's images/s."
+            )
 
 
 def compare(config: RunConfig, shape: Sequence[int], rounds: int, compile_too: bool) -> Comparison:

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import yaml
 
-from repro.compose.paths import CONF, in_natural_order
 from repro.compose.user_folder import UserFolder
+from repro.config.paths import CONF, in_natural_order
 from repro.errors import UserError, suggest
 
 # What each group chooses, in the order in which they are listed.

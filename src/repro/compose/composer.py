@@ -25,8 +25,9 @@ from repro.compose.hydra_section import (
     unused_warnings,
 )
 from repro.compose.overrides import is_for_hydra, key_of, parse, quoted
-from repro.compose.paths import CONF, in_natural_order
 from repro.compose.user_folder import UserFolder, make_importable
+from repro.config import shipped
+from repro.config.paths import CONF, in_natural_order
 from repro.config.run import RunConfig
 from repro.config.schema import check_file_name
 from repro.errors import UserError, suggest
@@ -151,6 +152,18 @@ class Composer:
             if message not in self._warned:
                 self._warned.add(message)
                 log.warning("%s", message)
+
+    @contextmanager
+    def locating(self, config: RunConfig) -> Iterator[None]:
+        """Add the user's file and line to an error that arises as the config's parts are built."""
+        try:
+            yield
+        except UserError as error:
+            if self.user_folder and not self.base:  # a stored config is not read from those files
+                overrides = config.origin.overrides
+                files, typed = self.user_folder.files_used(overrides), set(map(key_of, overrides))
+                error.args = (slips.with_place(str(error), files, typed),)
+            raise
 
     @contextmanager
     def _explaining(self, overrides: Sequence[str]) -> Iterator[None]:
@@ -289,12 +302,24 @@ class Composer:
         defaults: Any = OmegaConf.load(CONF / "config.yaml")
         defaults["defaults"] = ["_self_", {"probes": []}]
         del defaults["architecture"]["activation"]
-        merged = OmegaConf.merge(defaults, {k: v for k, v in base.items() if k != "origin"})
+        nulls = {
+            group: _nulls(shipped.read(f"{group}/{option}"))
+            for group, option in base["origin"].get("presets", {}).items()
+            if group in base and option in shipped.options(group)
+        }
+        merged = OmegaConf.merge(defaults, nulls, {k: v for k, v in base.items() if k != "origin"})
         assert isinstance(merged, DictConfig)
         merged.name = merged.wandb.group = merged.wandb.job_type = (
             None  # they named the earlier run
         )
         return merged
+
+
+def _nulls(values: dict[str, Any]) -> dict[str, Any]:
+    """Keep only the null keys, at any depth."""
+    nested = {key: _nulls(value) for key, value in values.items() if isinstance(value, dict)}
+    nulls = {key: None for key, value in values.items() if value is None}
+    return nulls | {key: inner for key, inner in nested.items() if inner}
 
 
 def _load(path: Path) -> dict[str, Any]:

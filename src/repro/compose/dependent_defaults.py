@@ -4,7 +4,6 @@
 `init=keep`. Both give way to whatever the user has chosen.
 """
 
-import functools
 import inspect
 import re
 from collections.abc import Sequence
@@ -13,7 +12,7 @@ from typing import Any
 from omegaconf import OmegaConf
 
 from repro.compose.overrides import key_of, take
-from repro.compose.paths import CONF
+from repro.config import shipped
 from repro.config.architecture import FROM_RUN, KEEP, Architecture
 from repro.errors import UserError
 from repro.runs import store
@@ -45,7 +44,7 @@ def with_source_run(
     source, presets, values = _find(run, root).config(), dict(presets), dict(values)
     source["architecture"].pop("freeze", None)
     for group in ("architecture", "preprocess"):
-        option, default = _default(group)
+        option, default = shipped.default_option(group), shipped.section(group)
         if group in typed or presets.get(group) != option:
             continue
         own = values[group]
@@ -70,12 +69,13 @@ def complete(values: Values, import_targets: bool) -> Values:
         typed = {key_of(as_model(override)) for override in origin["overrides"]}
         layers = architecture.get("layers")
         names_model = {"architecture.model", "architecture._target_", _MODEL_TARGET} & typed
-        if layers and (names_model or layers == _default("architecture")[1]["layers"]):
+        if layers and (names_model or layers == shipped.section("architecture")["layers"]):
             # The model replaces a list of layers, so that list's dropout goes too.
             unasked = [k for k in ("dropout", "input_dropout") if f"architecture.{k}" not in typed]
             architecture = architecture | dict.fromkeys(unasked, 0) | {"layers": None}
             presets = presets | {"architecture": str(model.get("_target_")).rpartition(".")[2]}
-        if init == _default("init")[1] and not any(key.split(".")[0] == "init" for key in typed):
+        groups = {key.split(".")[0] for key in typed}
+        if init == shipped.section("init") and "init" not in groups:
             values, presets = values | {"init": {"_target_": KEEP}}, presets | {"init": "keep"}
     return values | {"architecture": architecture, "origin": origin | {"presets": presets}}
 
@@ -125,12 +125,3 @@ def _name(folder: RunFolder, outputs: Store) -> str:
     path = folder.path.resolve()
     at_home = path.parent in [home.resolve() for home in homes]
     return folder.id if at_home and outputs.find(folder.id).path.resolve() == path else str(path)
-
-
-@functools.cache
-def _default(group: str) -> tuple[str, Values]:
-    """Return a group's default option, and the section that it gives."""
-    root: Any = OmegaConf.to_container(OmegaConf.load(CONF / "config.yaml"))
-    option = next(entry[group] for entry in root["defaults"][1:] if group in entry)
-    own: Any = OmegaConf.to_container(OmegaConf.load(CONF / group / f"{option}.yaml"))
-    return option, root.get(group, {}) | own

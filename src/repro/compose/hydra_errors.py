@@ -10,7 +10,7 @@ from hydra.errors import HydraException, MissingConfigException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 
-from repro.compose.paths import CONF
+from repro.config.paths import CONF
 from repro.config.schema import flatten
 from repro.errors import UserError, suggest
 

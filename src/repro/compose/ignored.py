@@ -32,6 +32,8 @@ def unused_architecture_keys(architecture: Architecture, keys: Collection[str]) 
     for key, (one, another, reason) in _RESHAPING.items():
         if key not in keys or getattr(architecture, key) == Architecture.model_fields[key].default:
             continue
+        if key == "pieces" and architecture.activation.get(key) == architecture.pieces:
+            continue  # the layers have what was asked for
         first, second = (
             architecture.model_copy(update={key: value}).expand({}) for value in (one, another)
         )

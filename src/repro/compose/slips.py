@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator, Sequence
 import yaml
 
 from repro.compose.overrides import key_of
-from repro.compose.paths import CONF
 from repro.compose.user_folder import UserFile, UserFolder
+from repro.config.paths import CONF
 
 _Entry = tuple[str, yaml.Node, yaml.Node]  # a dotted key, the node of its name, and its value
 
@@ -95,11 +95,18 @@ def _entries(node: yaml.Node | None, prefix: str = "") -> Iterator[_Entry]:
 
 def with_place(line: str, files: Sequence[UserFile], typed: Collection[str] = ()) -> str:
     """Add to a message about a key the file and line that set it, unless an override did."""
-    key = line.partition(": ")[0]
+    key = re.split(": | fails ", line)[0]
+    for file in files:  # an error about a whole option, none of whose keys an override has set
+        if key == file.package and not any(other.startswith(f"{key}.") for other in typed):
+            return f"{line.removesuffix('.')}. See {file.path}."
     if key in typed:
         return line
     for file in files:
         package = f"study {file.path.stem}" if file.group == "study" else file.package
+        if file.group == "activation" and (
+            layer := re.match(r"architecture\.layers\.\d+(?=\.)", key)
+        ):
+            package = layer[0]  # the file's keys are put in every hidden layer
         root = yaml.compose(file.text, yaml.SafeLoader)
         if isinstance(root, yaml.ScalarNode) and key.endswith(root.value):
             return f"{line} See {_place(file, root)}."

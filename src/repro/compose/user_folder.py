@@ -9,7 +9,7 @@ from pathlib import Path
 
 import yaml
 
-from repro.compose.paths import CONF
+from repro.config.paths import CONF
 from repro.config.schema import normalise
 from repro.config.yaml_limits import BeyondLimit, check_limits
 from repro.errors import UserError

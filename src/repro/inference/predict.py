@@ -11,12 +11,11 @@ import numpy as np
 import torch
 from PIL import ExifTags, Image
 
-from repro.data.formats.listing import TABLES
 from repro.data.formats.npz_pixels import resized
 from repro.data.notes import counted
 from repro.data.pictures import read_picture
 from repro.errors import UserError
-from repro.files import unwritable
+from repro.files import TABLES, unwritable
 from repro.inference import digits
 from repro.inference.classifier import Classifier
 from repro.inference.pixel_ranges import PixelRanges

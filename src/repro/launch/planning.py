@@ -19,6 +19,8 @@ from repro.studies import search
 from repro.studies.plan import Plan, Trial, differences
 from repro.studies.spec import Arm, Study, Variant
 from repro.training.diagnostics.probing import probe_ids
+from repro.training.features import with_feature_defaults
+from repro.training.preparation import load_images
 
 log = logging.getLogger(__name__)
 
@@ -85,6 +87,7 @@ class _Planner:
         )
         if not plan.changes:  # otherwise the verdicts are only indicative anyway
             self._check_test_examples(jobs)
+        self._check_choices(jobs)
         for job in jobs:
             job.config = job.config.replace("wandb", group=job.config.wandb.group or plan.group)
         return PlannedStudy(plan, jobs, toys)
@@ -147,6 +150,7 @@ class _Planner:
             data = actual.origin.data
         elif "official" not in intended.dataset.spec() and intended.dataset == actual.dataset:
             data = actual.origin.data  # a study of the user's own data
+            intended = with_feature_defaults(intended, load_images(actual))
         intended = intended.replace("origin", data=data, sources=actual.origin.sources)
         if (run := intended.init.spec().get("run")) and run == actual.init.spec().get("run"):
             found = actual.init.dump(include={"fingerprint", "new_output"})
@@ -157,6 +161,20 @@ class _Planner:
             for config in (intended, actual)
         )
         self.changes += differences(before, after)
+
+    def _check_choices(self, jobs: list[Job]) -> None:
+        """Warn of an arm whose best setting a claim needs, but which has no validation error."""
+        references = [r for claim in self.study.claims for r in (claim, claim.other) if r]
+        for arm in dict.fromkeys(r.arm for r in references if r.at is r.share_under is None):
+            own = [job for job in jobs if job.values["arm"] == arm]
+            if len(own) > len(self.seeds) and any(j.config.protocol.kind == "full" for j in own):
+                log.warning(
+                    "%s: the arm %s tries several settings under protocol=full, which has no "
+                    "validation error to choose by, so its claims take the first. Give it "
+                    "protocol=holdout, or name a setting with `at`.",
+                    self.name,
+                    arm,
+                )
 
     def _check_test_examples(self, jobs: list[Job]) -> None:
         """Warn of a claim whose tolerance comes from the wrong size of test set."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import yaml
 
-from repro.compose.paths import CONF
+from repro.config.paths import CONF
 from repro.runs.store import Store
 
 

@@ -69,7 +69,8 @@ class Sweeper:
         trainer, remote = config.trainer, self.launcher.on_cluster
         # A cluster's nodes have devices that this machine may lack.
         config = config.replace("trainer", device="cpu" if remote else trainer.device)
-        config = resolve_config(config, self.dry_run).replace("trainer", device=trainer.device)
+        with self.composer.locating(config):
+            config = resolve_config(config, self.dry_run).replace("trainer", device=trainer.device)
         if trainer.precision == "auto" and not (any_precision or remote):
             config = keep_earlier_precision(config)
         precisions: list[str] = [config.trainer.precision]

@@ -6,76 +6,66 @@ from typing import Any
 
 import torch
 
+from repro.config import shipped
+from repro.config.architecture import FROM_RUN
 from repro.config.run import RunConfig
-from repro.config.schema import flatten
+from repro.config.schema import flatten, normalise
+from repro.data.images import Images
 from repro.errors import UserError
 from repro.inference.build import build_network, build_preprocessing
 
 log = logging.getLogger(__name__)
 
-_Defaults = dict[str, tuple[dict[str, Any], str, dict[str, Any]]]
-
-# For each group: its default for images, then the option that features get in its place and that
-# option's values. With few inputs and few updates, the paper's tiny weights never start to learn.
-_DEFAULTS: _Defaults = {
-    "preprocess": (
-        {"steps": [{"_target_": "repro.data.Scale", "divisor": 255}]},
-        "per_feature",
-        {"steps": [{"_target_": "repro.data.StandardiseFeatures"}]},
-    ),
-    "init": (
-        {"_target_": "repro.nn.init.uniform", "range": 0.005},
-        "small_fan_in",
-        {"_target_": "repro.nn.init.by_fan_in", "gain": 0.25},
-    ),
-}
-# A few validation rows reach their lowest error by luck, long before the network is trained.
-_FEWEST_TO_STOP_EARLY = 50
-_FOR_FEW: _Defaults = {
-    "protocol": (
-        {
-            "kind": "continue",
-            "patience": 100,
-            "epochs": 500,
-            "until": "dropout_loss",
-            "decay": True,
-        },
-        "full",
-        {"kind": "full", "epochs": 250},
-    )
-}
-_IMAGE_OPTIMIZER = "paper_mnist_mlp", 0.1
-_LEARNING_RATE = 0.03  # at 0.1, early stopping on a small validation set picks a lucky epoch
+# The keys that say what a section is. Its other keys are settings of that.
+_DEFINING = {"_target_", "kind", "steps"}
 _IF_IMAGES = "If a table's rows are images, give dataset.shape."
 
 
-def with_feature_defaults(config: RunConfig, rows: int) -> RunConfig:
-    """Replace the defaults that suit only images, unless an override asks for them.
-
-    `rows` counts the training and validation examples.
-    """
-    keys = {override.partition("=")[0].lstrip("+~") for override in config.origin.overrides}
-    groups, chosen = {key.partition(".")[0] for key in keys}, {}
-    few = rows * config.split.valid / config.split.of < _FEWEST_TO_STOP_EARLY
-    for group, (for_images, option, values) in (_DEFAULTS | (_FOR_FEW if few else {})).items():
-        section = getattr(config, group)
-        if group not in groups and section.dump() == for_images:
-            config = config.model_copy(update={group: section.parse(values)})
+def with_feature_defaults(config: RunConfig, data: Images) -> RunConfig:
+    """Choose the options of conf/features.yaml, if the data has features and not images."""
+    if not data.has_features:
+        return config
+    defaults, split = shipped.read("features"), config.split
+    few = len(data.y_train) * split.valid / split.of < defaults["fewest_to_stop_early"]
+    chosen = {}
+    for group, option in (defaults["options"] | (defaults["with_fewer"] if few else {})).items():
+        if values := _in_place_of_default(config, group, option):
+            config = config.model_copy(update={group: getattr(config, group).parse(values, group)})
             chosen[group] = option
-    config = config.replace("origin", presets=config.origin.presets | chosen)
-    changes = [f"{group}={option}" for group, option in chosen.items()]
-    optimizer = config.origin.presets.get("optimizer"), config.optimizer.lr
-    if optimizer == _IMAGE_OPTIMIZER and not keys & {"optimizer", "optimizer.lr"}:
-        config = config.replace("optimizer", lr=_LEARNING_RATE)
-        changes.append(f"optimizer.lr={_LEARNING_RATE}")
-    if changes:
-        _say_once(f"The examples are features, so these are the defaults: {' '.join(changes)}")
+    return config.replace("origin", presets=config.origin.presets | chosen)
+
+
+def announce_defaults(before: RunConfig, after: RunConfig) -> None:
+    """Say which options `with_feature_defaults` chose, once for all the jobs of a command."""
+    earlier = before.origin.presets.items()
+    chosen = dict(item for item in after.origin.presets.items() if item not in earlier)
+    if changes := " ".join(f"{group}={option}" for group, option in chosen.items()):
+        _say_once(f"The examples are features, so these are the defaults: {changes}")
     if "protocol" in chosen:
         _say_once(
             "There are too few rows for early stopping, so the validation rows are trained on. To "
             "compare settings without using the test set, give protocol=holdout."
         )
-    return config
+
+
+def _in_place_of_default(config: RunConfig, group: str, option: str) -> dict[str, Any] | None:
+    """Return the option's section, with the values that the user has set in the default one.
+
+    Returns None if the user has chosen an option, or set a key that only the default one has.
+    """
+    keys = [o.partition("=")[0].lstrip("+~").split(".") for o in config.origin.overrides]
+    if [group] in keys or config.origin.presets.get(group) != shipped.default_option(group):
+        return None
+    if group == "preprocess" and config.init.target == FROM_RUN:  # the source run's stays
+        return None
+    own, default = getattr(config, group).dump(), normalise(shipped.section(group))
+    changed = {key for key in own | default if own.get(key) != default.get(key)}
+    changed |= {key[1] for key in keys if key[0] == group}
+    values = shipped.section(group, option)
+    is_other_kind = any(values.get(key) != default.get(key) for key in _DEFINING)
+    if changed & _DEFINING or (is_other_kind and changed - values.keys()):
+        return None
+    return values | {key: own.get(key) for key in changed}
 
 
 @functools.cache

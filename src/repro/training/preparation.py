@@ -69,9 +69,9 @@ def resolve_config(config: RunConfig, dry_run: bool = False) -> RunConfig:
         log_summary(dataset, config.split.dump())
     config = config.replace("origin", data=dataset.identity)
     config = initial_weights.resolve(config, dataset.images)
+    given, config = config, features.with_feature_defaults(config, images := dataset.images)
+    features.announce_defaults(given, config)
 
-    if (images := dataset.images).has_features:
-        config = features.with_feature_defaults(config, len(images.y_train))
     parts = recipe(config)
     checked = [parts.get(part) for part in ("data", "split", "preprocess", "augment", "layers")]
     key = digest([*checked, list(config.probes) if images.has_features else None])

@@ -6,7 +6,7 @@ repro bench mnist_mlp cifar10_small trainer.precision=fp32 trainer.threads=1
 
 import argparse
 
-from repro.bench.comparison import compare
+from repro.bench.comparison import check_comparable, compare
 from repro.cli.arguments import add_config_arguments, split_overrides
 from repro.compose.composer import Composer
 from repro.errors import UserError, suggest
@@ -52,6 +52,9 @@ def run(args: argparse.Namespace) -> int:
     if args.rounds < 1:
         raise UserError("--rounds: must be at least 1.")
     composer = Composer(args.config_dir)
+    configs = {name: composer.config([f"experiment={name}", *overrides]) for name in names}
+    for config in configs.values():
+        check_comparable(config)
     trainer = composer.config(overrides).trainer
     device = hardware.choose_device(trainer.device)
     precision = hardware.choose_precision(trainer.precision, device)
@@ -59,11 +62,9 @@ def run(args: argparse.Namespace) -> int:
         print(f"{hardware.summary(device)}, {precision}")
 
     rows = []
-    for name in names:
+    for name, config in configs.items():
         print(f"Timing {name}", flush=True)
-        config = composer.config([f"experiment={name}", *overrides]).replace(
-            "trainer", precision=precision
-        )
+        config = config.replace("trainer", precision=precision)
         found = compare(config, NETWORKS[name], args.rounds, compile_too=not args.no_compile)
         rows.append(
             [

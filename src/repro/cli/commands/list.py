@@ -13,7 +13,7 @@ import re
 
 from repro.cli.arguments import add_config_dir_argument
 from repro.compose.catalog import Catalog, Group
-from repro.compose.paths import CONF
+from repro.config.paths import CONF
 from repro.text import printable, printable_lines
 
 

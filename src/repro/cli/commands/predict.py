@@ -18,8 +18,8 @@ from pathlib import Path
 from repro.cli.arguments import add_config_dir_argument, take_store
 from repro.compose.user_folder import make_importable
 from repro.console import log_to_console
-from repro.data.formats.listing import TABLES
 from repro.errors import UserError, describe
+from repro.files import TABLES
 from repro.inference.picture_files import find_pictures
 from repro.inference.predict import Prediction, Predictor
 from repro.report.formats import to_csv

@@ -81,12 +81,14 @@ def run(args: argparse.Namespace) -> int:
     if args.package or args.resolve:
         raise UserError("--package and --resolve go with --cfg job.")
     if args.summary:
-        print_network(composer.config(overrides))
+        with composer.locating(config := composer.config(overrides)):
+            print_network(config)
         return 0
     mode = "sweep" if args.multirun else composer.launch_mode(overrides)
     if mode != "single":
         return _sweep(composer, overrides, use_params=mode == "sweep")
-    return _single(composer.config(overrides))
+    with composer.locating(config := composer.config(overrides)):
+        return _single(config)
 
 
 def _single(config: RunConfig) -> int:

@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from repro.data.formats.folders import class_folders
-from repro.data.formats.listing import ARCHIVES, SPREADSHEETS, TABLES
+from repro.data.formats.listing import ARCHIVES, SPREADSHEETS
 from repro.data.formats.npz import UNPACK, npz
 from repro.data.images import MAX_SIDE, Images
 from repro.errors import DataMissing, UserError
+from repro.files import TABLES
 
 TARGET = "repro.data.custom"
 _KINDS = "a folder of class folders, an .npz or a .csv"

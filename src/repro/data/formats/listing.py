@@ -17,7 +17,6 @@ from repro.data.split import merge_validation
 from repro.errors import UserError
 
 ARCHIVES = (".zip", ".tar", ".tgz", ".gz", ".bz2", ".xz", ".7z", ".rar")
-TABLES = (".csv", ".tsv", ".tab", ".txt", ".data")
 SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers", ".parquet")
 _COMMON = (
     ".bmp",
