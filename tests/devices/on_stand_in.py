@@ -81,6 +81,7 @@ def every_option():
         group: [f"{group}={option}" for option in composer.options(group)]
         for group in ("optimizer", "schedule", "protocol", "init", "preprocess", "augment", "loss")
     }
+    groups["init"].remove("init=from_run")  # which needs a run, and has a test of its own
     groups["activation"] = [f"architecture.activation={o}" for o in composer.options("activation")]
     rows = zip(*map(itertools.cycle, groups.values()), strict=True)
     return list(itertools.islice(rows, max(map(len, groups.values()))))

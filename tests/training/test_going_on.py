@@ -138,12 +138,13 @@ def test_a_kill_just_after_the_last_checkpoint_does_not_lose_the_state(config, m
     assert lifecycle.folder_of(resolved).last_state.exists()
 
 
-@pytest.mark.parametrize("protocol", ["holdout", "full"])
-def test_a_stopped_run_gives_its_averaged_weights(config, wire, protocol):
-    recipe = f"protocol={protocol}", "trainer.ema=0.9", "architecture.batch_norm=true"
-    folder = stopped(config, wire, 8, *recipe, "trainer.max_examples=64", "trainer.max_epochs=9")
+@pytest.mark.parametrize(("protocol", "updates"), [("holdout", 5), ("full", 6)])
+def test_a_stopped_run_gives_its_averaged_weights(config, wire, protocol, updates):
+    recipe = (
+        f"protocol={protocol} trainer.ema=0.9 architecture.batch_norm=true trainer.max_examples=64"
+    )
+    folder = stopped(config, wire, updates, *recipe.split())
     with pytest.warns(UserWarning, match="is unfinished"):
         so_far, pixels = load_run(folder.id), torch.rand(4, 1, 8, 8) * 255
-    shorter = " ".join([*recipe, "preprocess=gcn_zca trainer.max_examples=64"])
-    finished = train(config, shorter, "trainer.max_epochs=4")
+    finished = train(config, f"{recipe} preprocess=gcn_zca trainer.max_epochs=2")
     assert torch.equal(so_far(pixels), load_run(finished.id)(pixels))

@@ -110,7 +110,7 @@ class _Searcher:
                 key: [span.low, span.high][end] if isinstance(span, Interval) else span[end]
                 for key, span in self.limits.items()
             }
-            self.sweeper.job(self.composer.config([*self.fixed, *self._overrides(corner)]), corner)
+            self._job(corner, [], self.settings.stages[0])
 
     def _find_best(self) -> SearchTrial | None:
         """Run the stages, each around the best trial so far. Returns None if one is unfinished."""

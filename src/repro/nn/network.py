@@ -59,7 +59,7 @@ class Network(nn.Sequential):
                 block = _block(layer, x, classes if last else None)
                 with torch.no_grad(), fast_paths(False):
                     x = block.eval()(x)
-            except (TypeError, ValueError, RuntimeError, AssertionError) as error:
+            except (TypeError, ValueError, RuntimeError, AssertionError, IndexError) as error:
                 shape = " x ".join(map(str, x.shape[1:]))
                 raise LayerError(index, f"on its input of {shape}: {error}") from error
             self.add_module("y" if last else f"h{index}", block.train())

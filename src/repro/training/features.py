@@ -38,7 +38,7 @@ def with_feature_defaults(config: RunConfig, data: Images) -> RunConfig:
 def announce_defaults(before: RunConfig, after: RunConfig) -> None:
     """Say which options `with_feature_defaults` chose, once for all the jobs of a command."""
     earlier = before.origin.presets.items()
-    chosen = dict(item for item in after.origin.presets.items() if item not in earlier)
+    chosen = dict(sorted(after.origin.presets.items() - earlier))
     if changes := " ".join(f"{group}={option}" for group, option in chosen.items()):
         _say_once(f"The examples are features, so these are the defaults: {changes}")
     if "protocol" in chosen:
