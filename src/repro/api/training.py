@@ -52,8 +52,9 @@ def train(
     `trainer.max_time`. KeyboardInterrupt saves the run first. The same call then resumes it.
     """
     folder = as_path(config_dir)
-    found = call("train", check_overrides(overrides), folder, not quiet, quiet=quiet)
-    return FinishedRun(*(*found, folder and folder.absolute()))
+    arguments = check_overrides(overrides), folder, not quiet
+    run_id, path, result, rows = call("train", *arguments, quiet=quiet)
+    return FinishedRun(run_id, path, result, rows, folder and folder.absolute())
 
 
 def config_dir_for(runs: Iterable[PathLike], given: PathLike | None) -> Path | None:
