@@ -14,6 +14,7 @@ from repro.report import live
 from repro.report.server import ReportServer
 from repro.report.write import ReportWriter
 from repro.runs.store import Store
+from repro.studies.plan import Plan
 
 FILTERS = yaml.safe_load(
     Path(__file__).with_name("runs").joinpath("filter_examples.yaml").read_bytes()
@@ -36,6 +37,16 @@ def write_runs(root, runs):
         result = {key: changes.get(key, usual) for key, usual in RESULT.items()}
         if result["status"] != "interrupted":
             folder.write_result(result)
+    return store
+
+
+def write_filter_examples(root):
+    """Write the runs and the studies on which the filters are tested."""
+    store = write_runs(root, FILTERS["runs"])
+    study = {"title": "A study", "seeds": 2, "arms": {"arm": {"label": "An arm"}}}
+    for name, ids in FILTERS["studies"].items():
+        slots = [{"arm": "arm", "seed": seed, "ids": [run_id]} for seed, run_id in enumerate(ids)]
+        Plan.parse({"name": name, "study": study, "slots": slots}).save(store)
     return store
 
 

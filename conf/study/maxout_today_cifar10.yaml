@@ -48,13 +48,13 @@ arms:
     label: SwiGLU
     overrides: [architecture.activation=swiglu, architecture.widen=weights, architecture.dropout=0, architecture.input_dropout=0]
     vary: *grid
-claims:  # [ours] fixed before any run
-  - {id: maxout_today_cifar10_relu, kind: less, text: "With dropout, maxout beats ReLU", arm: maxout, other: {arm: relu}}
-  - {id: maxout_today_cifar10_gelu, kind: less, text: "With dropout, maxout beats GELU", arm: maxout, other: {arm: gelu}}
-  - {id: maxout_today_cifar10_swiglu, kind: less, text: "With dropout, maxout beats SwiGLU", arm: maxout, other: {arm: swiglu}}
-  - {id: maxout_today_cifar10_relu_no_dropout, kind: less, text: "Without dropout, maxout beats ReLU", arm: maxout_no_dropout, other: {arm: relu_no_dropout}}
-  - {id: maxout_today_cifar10_gelu_no_dropout, kind: less, text: "Without dropout, maxout beats GELU", arm: maxout_no_dropout, other: {arm: gelu_no_dropout}}
-  - {id: maxout_today_cifar10_swiglu_no_dropout, kind: less, text: "Without dropout, maxout beats SwiGLU", arm: maxout_no_dropout, other: {arm: swiglu_no_dropout}}
+claims:  # fixed before any run
+  - {id: maxout_today_cifar10_relu, source: ours, kind: less, text: "With dropout, maxout beats ReLU", arm: maxout, other: {arm: relu}}
+  - {id: maxout_today_cifar10_gelu, source: ours, kind: less, text: "With dropout, maxout beats GELU", arm: maxout, other: {arm: gelu}}
+  - {id: maxout_today_cifar10_swiglu, source: ours, kind: less, text: "With dropout, maxout beats SwiGLU", arm: maxout, other: {arm: swiglu}}
+  - {id: maxout_today_cifar10_relu_no_dropout, source: ours, kind: less, text: "Without dropout, maxout beats ReLU", arm: maxout_no_dropout, other: {arm: relu_no_dropout}}
+  - {id: maxout_today_cifar10_gelu_no_dropout, source: ours, kind: less, text: "Without dropout, maxout beats GELU", arm: maxout_no_dropout, other: {arm: gelu_no_dropout}}
+  - {id: maxout_today_cifar10_swiglu_no_dropout, source: ours, kind: less, text: "Without dropout, maxout beats SwiGLU", arm: maxout_no_dropout, other: {arm: swiglu_no_dropout}}
 columns:
   - {label: Parameters, measure: parameters, unit: number}
   - {label: Best run's learning rate, measure: optimizer.lr, seeds: best, unit: number}

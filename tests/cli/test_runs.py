@@ -90,8 +90,8 @@ def test_a_name_stays_text_in_csv(repro, store):
 def test_deleting_checkpoints_asks_first_and_keeps_results(repro, store):
     before = listed(repro)
     repro("runs", "--delete-checkpoints")
-    assert listed(repro, "eed")  # part of every name, and what a mistyped id may look like
-    repro("runs", "eed", "--delete-checkpoints", "--yes", fails="neither a run's folder nor")
+    assert listed(repro, "cmd")  # part of every name
+    repro("runs", "cmd", "--delete-checkpoints", "--yes", fails="neither a run's folder nor")
     assert len(list(store.root.rglob("*.pt"))) == 8  # weights.pt and last_state.pt
     repro("runs", "seed=1", "--delete-checkpoints", "--yes")
     assert len(list(store.root.rglob("*.pt"))) == 4 and listed(repro) == before

@@ -39,14 +39,8 @@ def test_a_sweep_skips_what_is_finished_however_it_is_spelt(repro, tiny):
     assert "4 runs, 4 to train" in repro("train", "-m", *tiny, "optimizer.lr=1,0.1", "seed=0,1").out
     out = repro("train", "seed=range(3)", "optimizer.lr=1e-1,1.0,1", "-m", *tiny).out
     assert "6 runs, 2 to train" in out
-    assert (
-        len(
-            re.findall(
-                r"^(?:0\.1|1) +\S+% +\S+% to \S+% +\S+% +\S+% to \S+% +3$", out, re.MULTILINE
-            )
-        )
-        == 2
-    )
+    error = r"\S+% +(?:\S+% to \S+%|all equal)"
+    assert len(re.findall(rf"^(?:0\.1|1) +{error} +{error} +3$", out, re.MULTILINE)) == 2
     assert len(Store("outputs").records("sweeps")) == 1
 
 

@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from stored_runs import FILTERS, epoch, served, write_runs
+from stored_runs import FILTERS, epoch, served, write_filter_examples, write_runs
 
 from repro.cli.main import main
 from repro.launch.worker import Worker
@@ -114,7 +114,7 @@ def enter(page, text):
 
 
 def test_the_filter_has_the_grammar_of_repro_runs(visit):
-    write_report(store := write_runs("outputs", FILTERS["runs"]), {})
+    write_report(store := write_filter_examples("outputs"), {})
     page = visit(store)
     apply = """text => {
         const filter = document.getElementById("filter");

@@ -9,7 +9,16 @@ runs:
   cc44: {name: "a,b", seed: 2, optimizer.lr: 1.0e+38, status: diverged, valid_error: null}
   dd55: {name: José, seed: 10, optimizer.lr: 0.001, status: failed, valid_error: null, optimizer.decay: 1, schedule.decay: 2}
 
+# The runs that each study uses.
+studies:
+  first: [aa11, bb33]
+  second: [bb33, dd55]
+
 selected:
+  study=first: [aa11, bb33]
+  study=first study=second: [bb33]
+  study!=first,second: [aa22, cc44]
+  study=second seed=10: [dd55]
   "": [aa11, aa22, bb33, cc44, dd55]
   optimizer.lr=0.1: [aa11, aa22]
   lr=0.1: [aa11, aa22]

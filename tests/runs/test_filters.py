@@ -4,14 +4,14 @@ import json
 import shlex
 
 import pytest
-from stored_runs import FILTERS, write_runs
+from stored_runs import FILTERS, write_filter_examples
 
 from repro import list_runs
 
 
 @pytest.fixture(scope="module")
 def home(tmp_path_factory):
-    return write_runs(tmp_path_factory.mktemp("home") / "outputs", FILTERS["runs"]).root.parent
+    return write_filter_examples(tmp_path_factory.mktemp("home") / "outputs").root.parent
 
 
 @pytest.fixture(autouse=True)

@@ -235,7 +235,9 @@ def test_any_combination_trains_unless_its_images_are_too_small(seed):
     groups = (
         "experiment architecture init optimizer schedule protocol augment preprocess split trainer"
     )
-    words = [f"{group}={draw.choice(composer.options(group))}" for group in groups.split()]
+    # init=from_run needs a run to start from, and has tests of its own.
+    options = {g: [o for o in composer.options(g) if o != "from_run"] for g in groups.split()}
+    words = [f"{group}={draw.choice(names)}" for group, names in options.items()]
     choices = {
         "architecture.activation": composer.options("activation"),
         "architecture.batch_norm": [True, False],

@@ -30,10 +30,11 @@ def list_runs(*filters: PathLike, output_dir: PathLike = "outputs") -> "pd.DataF
     from repro.launch.listing import full_record
     from repro.launch.stores import take_store
     from repro.runs.query import select, sort
+    from repro.studies.plan import studies_by_run
 
     store, tests = take_store([os.fspath(f) for f in filters], default=os.fspath(output_dir))
     with log_as_warnings():
-        runs = sort(select(store, tests), "name")
+        runs = sort(select(store, tests, studies_by_run), "name")
         records = [dict.fromkeys(_FIRST_COLUMNS) | full_record(run) for run in runs]
     frame = pd.DataFrame(records, columns=None if records else _FIRST_COLUMNS)
     return frame.astype({"valid_error": float, "test_error": float})

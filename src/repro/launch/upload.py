@@ -12,6 +12,7 @@ from repro.report.wandb_study import log_study
 from repro.report.write import write_report
 from repro.runs.query import select
 from repro.runs.store import Store
+from repro.studies.plan import studies_by_run
 from repro.tracking.wandb_logger import WandbLogger, choose_mode, is_uploaded, settings_of
 
 
@@ -33,7 +34,7 @@ def upload(composer: Composer, references: Sequence[str], overrides: Sequence[st
     given = {key_of(o).removeprefix("wandb.") for o in overrides} & {"project", "entity"}
     destination = {key: getattr(config.wandb, key) for key in given | {"mode"}}
     typed_project = [o for o in overrides if key_of(o) == "wandb.project"]
-    runs = [run for run in select(store, references) if run.result]
+    runs = [run for run in select(store, references, studies_by_run, by_name=False) if run.result]
     runs = [run for run in runs if given or references or not is_uploaded(run.folder)]
     arrived = {}
     for run in runs:

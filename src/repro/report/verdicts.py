@@ -112,6 +112,7 @@ class Judgement:
         return {
             "id": self.claim.id,
             "study": self.study,
+            "text": self.claim.text,
             "paper": self.claim.paper,
             "mean": self.ours.mean,
             "interval": self.ours.interval,

@@ -29,12 +29,19 @@ def fields(run: Run) -> dict[str, Any]:
     return run.settings | applied_layers(run) | result | provenance | own
 
 
-def select(store: Store, filters: Sequence[str], by_name: bool = True) -> list[Run]:
+def select(
+    store: Store,
+    filters: Sequence[str],
+    studies_by_run: Callable[[Store], dict[str, list[str]]],
+    by_name: bool = True,
+) -> list[Run]:
     """Return the runs that pass every test among `filters`, such as `seed=0` or `lr<0.1`.
 
     Any other filter names a run, by its folder or the start of its id. If some do, only those runs
     are tested. A word that does neither must be part of a run's name. Without `by_name` it is
     an error, so that a mistyped id cannot select other runs.
+
+    The key `study` stands for the studies that use a run, which `studies_by_run` looks up by id.
     """
     tests = [test for text in filters if (test := _TEST.fullmatch(text))]
     words = [text for text in filters if not _TEST.fullmatch(text)]
@@ -50,12 +57,18 @@ def select(store: Store, filters: Sequence[str], by_name: bool = True) -> list[R
                 f"{store.root / 'runs'}. List the runs with `repro runs`, or give "
                 "output_dir=FOLDER."
             )
-    passes = [(full_key(test[1], runs), _predicate(*test.groups())) for test in tests]
+    keys = [test[1] if test[1] == "study" else full_key(test[1], runs) for test in tests]
+    passes = [(key, _predicate(*test.groups())) for key, test in zip(keys, tests, strict=True)]
+    studies = studies_by_run(store) if "study" in keys else {}
+
+    def value(run: Run, key: str) -> Any:
+        return studies.get(run.id, []) if key == "study" else fields(run).get(key)
+
     return [
         run
         for run in runs
         if all(word.lower() in run.name.lower() for word in in_name)
-        and all(holds(fields(run).get(key)) for key, holds in passes)
+        and all(holds(value(run, key)) for key, holds in passes)
     ]
 
 

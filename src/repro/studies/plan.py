@@ -60,6 +60,15 @@ def saved_plans(store: Store) -> dict[str, Plan]:
     return {plan.name: plan for plan in store.parsed("studies", Plan)}
 
 
+def studies_by_run(store: Store) -> dict[str, list[str]]:
+    """Map each run's id to the names of the studies that use it."""
+    studies: dict[str, list[str]] = {}
+    for name, plan in saved_plans(store).items():
+        for run in filter(None, (trial.run(store) for trial in plan.slots)):
+            studies.setdefault(run.id, []).append(name)
+    return studies
+
+
 def differences(own: dict[str, Any], actual: dict[str, Any]) -> list[str]:
     """List how one recipe differs from another. A change of precision does not count."""
     before, after = flatten(own), flatten(actual)

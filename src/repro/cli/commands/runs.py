@@ -26,6 +26,7 @@ from repro.report.compare import groups_text
 from repro.report.formats import to_csv
 from repro.runs.cleanup import delete_weights
 from repro.runs.query import full_key, select, sort
+from repro.studies.plan import studies_by_run
 from repro.text import columns, percent
 
 log = logging.getLogger(__name__)
@@ -59,7 +60,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     gc.set_threshold(100_000)  # configs are many small objects, and none of them is garbage
     store, filters = take_store(args.filters)
-    selected = select(store, filters, by_name=not args.delete_checkpoints)
+    selected = select(store, filters, studies_by_run, by_name=not args.delete_checkpoints)
     runs = sort(selected, args.sort or "name", args.reverse)
     for folder in (run.folder for run in runs):
         if folder.has_damaged_weights(checksums=False):

@@ -25,14 +25,16 @@ function select(text) {
     return holds;
   });
   const tests = words.map((word) => word.match(TEST)).filter(Boolean);
-  const keys = tests.map(([, key]) => fullKey(key, named.length ? keysOf(named) : allKeys));
+  const keys = tests.map(([, key]) => (key === "study" ? key : fullKey(key, named.length ? keysOf(named) : allKeys)));
   const passes = tests.map(([, ...test], index) => {
-    const [read, holds] = [reader(keys[index]), predicate(...test)];
+    const [read, holds] = [keys[index] === "study" ? studyNamesOf : reader(keys[index]), predicate(...test)];
     return (run) => holds(read(run));
   });
   const checks = [...inName, ...passes];
-  return { runs: runs.filter((run) => checks.every((holds) => holds(run))), keys };
+  return { runs: runs.filter((run) => checks.every((holds) => holds(run))), keys: keys.filter((key) => key !== "study") };
 }
+
+const studyNamesOf = (run) => data.studies.filter((study) => Object.hasOwn(study.runs, run.id)).map((study) => study.name);
 
 // Find the run whose folder is `word`, or whose id starts with it.
 function runNamed(word) {
