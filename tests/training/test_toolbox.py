@@ -220,7 +220,7 @@ def fits(config, side):
     """Whether each convolution's output is at least as large as its pooling window."""
     for layer in (layer.spec() for layer in config.architecture.expand({})):
         if "kernel_size" in layer:
-            side += 2 * layer["padding"] - layer["kernel_size"] + 1
+            side += 2 * layer.get("padding", 0) - layer["kernel_size"] + 1
             if side < layer["pool_size"]:
                 return False
             side = math.ceil((side - layer["pool_size"]) / layer["pool_stride"]) + 1
