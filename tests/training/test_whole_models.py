@@ -12,6 +12,7 @@ from repro import load_run
 from repro.compose.composer import Composer
 from repro.errors import UserError
 from repro.inference.build import build_network
+from repro.nn.batch_norm import accepting_one_example
 from repro.training import lifecycle
 from repro.training.preparation import resolve_config
 
@@ -121,6 +122,19 @@ def test_freezing_follows_the_order_in_which_the_layers_run(model):
     assert trained == {"middle", "head"} and not net.stem[1].training and net.dropout.training
     network.sampling()
     assert net.dropout.training and not net.middle.training
+
+
+def test_batch_norm_takes_one_example_by_its_running_averages():
+    wide, single, frozen = nn.BatchNorm2d(2), nn.BatchNorm1d(8), nn.BatchNorm1d(8).eval()
+    network = nn.Sequential(wide, nn.Flatten(), single, frozen)
+    single.running_mean.fill_(3)
+    x = torch.arange(8.0).view(1, 2, 2, 2)
+    with accepting_one_example(network):
+        y = network(x)
+    normalised = (torch.arange(4.0).repeat(2) - 1.5) / 1.25**0.5
+    torch.testing.assert_close(y[0], normalised - 3, atol=1e-3, rtol=0)
+    assert wide.running_mean.tolist() == pytest.approx([0.15, 0.55])
+    assert single.running_mean.eq(3).all() and single.training and not frozen.training
 
 
 def test_a_model_is_fine_tuned_with_a_new_output_layer(model):

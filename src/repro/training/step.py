@@ -1,5 +1,6 @@
 """One training update: augmentation, loss, gradients, clipping, optimizer, max-norm and EMA."""
 
+from contextlib import nullcontext
 from typing import Any
 
 import torch
@@ -10,6 +11,7 @@ from repro.config.run import RunConfig
 from repro.data.augment import changes_labels
 from repro.data.examples import Examples
 from repro.errors import UserError
+from repro.nn.batch_norm import accepting_one_example
 from repro.nn.network import Network
 from repro.optim import Momentum, Muon, max_norm_
 from repro.training.average import WeightAverage
@@ -115,7 +117,11 @@ class Step:
             outputs.append(logits.float())  # so that any loss is computed in fp32
             return outputs[-1]
 
-        with self.network[-1].register_forward_hook(keep), autocast(self.device, self.precision):
+        with (
+            self.network[-1].register_forward_hook(keep),
+            autocast(self.device, self.precision),
+            accepting_one_example(self.network) if len(y) == 1 else nullcontext(),
+        ):
             loss = self.loss(self.network, x, y)
         if not (isinstance(loss, Tensor) and loss.dim() == 0 and loss.requires_grad):
             raise UserError(
