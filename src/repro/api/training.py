@@ -13,7 +13,10 @@ if TYPE_CHECKING:
     import pandas as pd
 
 # The columns that a study without claims still has.
-_CLAIM_COLUMNS = ["id", "study", "paper", "mean", "interval", "n", "verdict", "label", "source"]
+_CLAIM_COLUMNS = (
+    *("id", "study", "text", "paper", "mean", "interval", "n", "verdict"),
+    *("label", "source", "quantity", "reference", "caveats"),
+)
 
 
 @dataclass
