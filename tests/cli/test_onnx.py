@@ -48,7 +48,7 @@ def test_onnxruntime_gives_the_runs_logits_at_any_batch_size(repro, kind):
 def test_without_the_extra_only_onnx_is_refused(repro, tiny, monkeypatch):
     repro("train", *tiny)
     monkeypatch.setitem(sys.modules, "onnxscript", None)
-    repro("export", only_run().id, "-o", "net.ONNX", fails="pip install 'maxout-repro[onnx]'")
+    repro("export", only_run().id, "-o", "net.ONNX", fails="pip install onnx onnxscript")
     repro("export", only_run().id, "-o", "net.bin")
     with Path("net.bin").open("rb") as file:
         assert torch.export.load(file).module()(torch.ones(5, 1, 8, 8)).shape == (5, 3)

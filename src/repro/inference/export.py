@@ -43,7 +43,7 @@ def export(folder: RunFolder, path: Path | None = None) -> Exported:
         path = Path(f"{folder.id}.pt2") if is_shipped else folder / "model.pt2"
     is_onnx = path.suffix.lower() == ".onnx"
     if is_onnx and not (find_spec("onnx") and find_spec("onnxscript")):
-        raise UserError("ONNX needs an optional extra: pip install 'maxout-repro[onnx]'")
+        raise UserError("Writing ONNX needs two more packages: pip install onnx onnxscript")
     classifier = Classifier.load(folder).requires_grad_(False)
     exported = Exported(path, classifier.input_shape, classifier.columns, is_onnx)
     example = torch.zeros(2, *classifier.input_shape)  # an example of 1 would fix the batch size
