@@ -99,6 +99,7 @@ def test_remarks_count_lost_seeds_and_flag_a_leak():
     assert judged([1.0])[0].summary() == {
         "id": "n",
         "study": "t",
+        "text": "N",
         "paper": 0.0094,
         "mean": 0.01,
         "interval": None,
