@@ -20,6 +20,11 @@ FILTERS = yaml.safe_load(
     Path(__file__).with_name("runs").joinpath("filter_examples.yaml").read_bytes()
 )
 RESULT = {"status": "completed", "valid_error": 0.1, "test_error": 0.1, "blew_up": False}
+TRAINING = {  # what a study also reads from a completed run's result
+    "parameters": 100,
+    "phases": [{"phase": "holdout", "epochs": 1, "examples": 100}],
+    "provenance": {"seconds": 1.0, "precision": "fp32"},
+}
 
 
 def write_runs(root, runs):
@@ -36,7 +41,7 @@ def write_runs(root, runs):
         (folder / "config.yaml").write_text(yaml.dump({"format": 1} | values, Dumper=yaml.CDumper))
         result = {key: changes.get(key, usual) for key, usual in RESULT.items()}
         if result["status"] != "interrupted":
-            folder.write_result(result)
+            folder.write_result(result | TRAINING)
     return store
 
 

@@ -15,6 +15,7 @@ import pytest
 import torch
 from helpers import claims, wait_for
 from hydra import compose, initialize_config_dir
+from hydra.core.global_hydra import GlobalHydra
 
 from repro import UserError, evaluate, list_runs, load_run, study, train
 from repro.api import process
@@ -53,6 +54,7 @@ def callers_state():
 
 def test_a_call_gives_the_commands_run_and_leaves_the_caller_alone(repro, here, tmp_path, capfd):
     Path(tmp_path, "theirs.yaml").write_text("own: 1")
+    GlobalHydra.instance().clear()  # other tests run commands in this process
     before = callers_state()
     with initialize_config_dir(str(tmp_path), version_base=None), torch.no_grad():
         run = train(*here, {"optimizer.lr": np.float64(0.05)})
