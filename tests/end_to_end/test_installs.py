@@ -6,8 +6,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
+from digit_photos import write_photo
 from helpers import ROOT, only_run
+
+from repro.data import mnist_sample
 
 pytestmark = pytest.mark.slow
 
@@ -44,7 +48,12 @@ def test_an_installed_copy_trains_and_reports_from_any_folder(tmp_path, source):
         run.status == "completed"
         and run.id in Path("elsewhere/outputs/report/index.html").read_text()
     )
-    if source == "git":
+    if source == "wheel":
+        digits = mnist_sample()
+        seven = digits.x_train[digits.y_train == 7][0, 0]
+        photo = write_photo(tmp_path / "digit", seven, "grey paper", np.random.default_rng(0))
+        assert ": 7 " in shell(tmp_path / "site/bin/repro", "predict", "mnist", photo, **options)
+    else:
         assert (
             run.result["provenance"]["commit"]
             == shell("git", "-C", ROOT, "rev-parse", "HEAD").strip()

@@ -5,21 +5,14 @@ import shlex
 from pathlib import Path
 
 import pytest
-import ship_network
-from helpers import ROOT, only_run
+from helpers import ROOT
 
 from repro.runs import store
 
 pytestmark = pytest.mark.slow
 
 
-def test_the_examples_run(repro, monkeypatch, tmp_path):
-    if not store.shipped_names():  # a small net of the same kind stands in
-        monkeypatch.setattr(store, "SHIPPED", tmp_path / "pretrained")
-        small = "experiment=mnist_cnn_fast", "dataset=mnist_sample", "architecture.width=12"
-        repro("train", *small, "trainer.max_epochs=2", "output_dir=stand_in")
-        ship_network.ship(only_run("stand_in").folder)
-
+def test_the_examples_run(repro):
     page, said = (ROOT / "docs/weights.md").read_text("utf-8"), ""
     for language, code in re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL):
         if named := re.match(r"# (\S+\.(yaml|py))\n", code):
