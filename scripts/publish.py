@@ -26,7 +26,7 @@ from repro.runs.store import Run, Store, shipped_names
 from repro.studies.plan import Plan, saved_plans
 from repro.studies.sweep import Sweep, saved_sweeps
 
-LOCAL = ("data_dir", "output_dir", "wandb.mode")
+LOCAL = ("data_dir", "output_dir", "wandb.mode", "trainer.max_time")
 DIGITS = 6  # enough to keep an error on up to 100,000 examples exact
 # Layer statistics are kept for at most this many epochs, this far apart, and for the last.
 MOST_KEPT, LEAST_APART = 10, 10

@@ -144,6 +144,12 @@ def test_the_page_names_the_hardware_and_the_missing_seeds_of_each_arm(repro, tm
     )
 
 
+def test_a_published_command_has_no_time_limit(repro):
+    repro(*STUDY, "trainer.max_time=1h")
+    publish.publish(Store("outputs"), public := Store("public"), ["figure4"])
+    assert saved_plans(public)["figure4"].command == " ".join(["repro", *STUDY])
+
+
 def test_a_run_on_private_data_is_not_published(repro, tiny):
     repro("train", *tiny)
     with pytest.raises(UserError, match="data that others do not have"):

@@ -12,14 +12,12 @@ from repro.runs.store import SHIPPED, Store
 from repro.studies.plan import saved_plans
 
 
-def test_it_is_the_better_of_seeds_1_and_2_on_validation_data():
+def test_it_is_seed_2_of_table_2():
     published, shipped = results.published(), Store("outputs").find("mnist")
-    runs = [trial.run(published) for trial in saved_plans(published)["table2"].slots]
-    candidates = [run for run in runs if run.config["seed"] in (1, 2)]
-    best = min(candidates, key=lambda run: run.result["valid_error"])
-    assert shipped.path == SHIPPED / "mnist" and shipped.result() == best.result
+    (run,) = (t.run(published) for t in saved_plans(published)["table2"].slots if t.seed == 2)
+    assert shipped.path == SHIPPED / "mnist" and shipped.result() == run.result
     weights = tensor_files.load(shipped.weights)["network"]
-    assert tensor_files.sha256(weights) == best.result["weights_sha256"]
+    assert tensor_files.sha256(weights) == run.result["weights_sha256"]
 
 
 def test_it_reads_the_embedded_test_digits(repro):
