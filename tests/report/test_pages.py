@@ -112,7 +112,7 @@ def test_a_writer_redoes_only_the_studies_that_changed(store, known, written):
     assert writer.write(explorer=False).studies["table2"] is before["table2"] and written == []
     assert times == {name: (REPORT / name).stat().st_mtime_ns for name in files()}
 
-    (run,) = before["table2"].judgements[0].runs
+    run = before["table2"].judgements[0].runs[0]
     run.folder.forget_result()
     with run.folder.locked():
         writer.write(explorer=False)
