@@ -202,15 +202,13 @@ def test_on_cuda_only_the_first_and_last_epochs_are_saved(on_device, monkeypatch
 
     def spy(path, content, backup=None):
         if "position" in content:
-            saved.append((path, content["position"]["epoch"]))
+            saved.append((path.name, content["position"]["epoch"]))
         save(path, content, backup)
 
     monkeypatch.setattr(tensor_files, "save", spy)
     monkeypatch.setattr("repro.training.checkpoint.GPU_SECONDS_BETWEEN_CHECKPOINTS", float("inf"))
     train(on_device("protocol=full", "trainer.max_epochs=4", "trainer.checkpoint_seconds=1e9"))
-    folder = only_run().folder
-    expected = [*((folder.checkpoints[0], epoch) for epoch in epochs), (folder.last_state, 4)]
-    assert [(path.name, n) for path, n in saved] == [(path.name, n) for path, n in expected]
+    assert saved == [*(("checkpoint.pt", epoch) for epoch in epochs), ("last_state.pt", 4)]
 
 
 @as_both
