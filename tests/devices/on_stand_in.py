@@ -17,6 +17,7 @@ from helpers import blobs, ctrl_c, only_run, results
 from repro import load_run
 from repro.compose.composer import Composer
 from repro.inference import tensor_files
+from repro.kernels import native
 from repro.runs.measurement import Measurement
 from repro.signals import Interrupted
 from repro.training import lifecycle
@@ -106,6 +107,12 @@ def test_every_option(tiny, words):
 )
 def test_other_networks_and_precisions(on_device, words):
     train(on_device(*SHORT, *words))
+
+
+@as_both
+def test_a_run_on_the_device_does_not_compile_the_cpus_kernels(on_device, monkeypatch):
+    monkeypatch.setattr(native, "load", lambda: pytest.fail("the C++ kernels were asked for"))
+    train(on_device(*SHORT, *CONV, "probes=[clean_error]"))
 
 
 def test_every_probe(on_device):

@@ -7,7 +7,7 @@ import platform
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import torch
@@ -101,7 +101,8 @@ def configured(trainer: TrainerConfig, device: torch.device) -> Iterator[None]:
     try:
         with (
             kernels.fast_paths(trainer.fast),
-            kernels.flush_denormals(),
+            # Flushing compiles the CPU's kernels, for which a run on a GPU should not wait.
+            kernels.flush_denormals() if device.type == "cpu" else nullcontext(),
             # A resumed run must match an uninterrupted one, and fp32 must not become TF32.
             torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False),
         ):
