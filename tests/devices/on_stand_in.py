@@ -140,8 +140,10 @@ def test_the_device_learns_what_the_cpu_does(on_device):
 
 
 @only_cuda
-def test_the_graph_follows_the_schedule_and_the_masks_as_the_eager_step_does(on_device):
+@pytest.mark.parametrize("optimizer", ["paper_mnist_mlp", "adamw"])
+def test_the_graph_follows_the_schedule_and_the_masks_as_the_eager_step_does(on_device, optimizer):
     words = "schedule=cosine", "augment=window_flip", "augment.pad=1", "protocol=holdout"
+    words += f"optimizer={optimizer}", "+architecture.layers.0.lr_scale=0.5"
     train(on_device(*words, "trainer.fast=false", "output_dir=eager"))
     assert stand_in.state.replays == 0
     train(on_device(*words))

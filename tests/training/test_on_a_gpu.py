@@ -31,7 +31,15 @@ def after_updates(kind, config, change=lambda network: None):
 
 
 @pytest.mark.parametrize(
-    "words", [[], CNN, ["optimizer=adam"], ["optimizer=nesterov"], ["architecture.batch_norm=true"]]
+    "words",
+    [
+        [],
+        CNN,
+        ["optimizer=adam"],
+        ["optimizer=adamw", "+architecture.layers.0.lr_scale=0.5"],
+        ["optimizer=nesterov"],
+        ["architecture.batch_norm=true"],
+    ],
 )
 def test_a_replayed_graph_is_the_eager_step(config, words):
     resolved = config("trainer.device=cuda", "trainer.precision=fp32", *words)
@@ -52,7 +60,7 @@ def test_training_goes_on_if_the_capture_fails(config, caplog):
 
 
 @pytest.mark.parametrize("precision", ["fp32", "bf16"])
-@pytest.mark.parametrize("words", [[], CNN])
+@pytest.mark.parametrize("words", [[], CNN, ["optimizer=adamw", "trainer.ema=0.9"]])
 def test_a_resumed_run_has_the_bits_of_an_unbroken_one(config, monkeypatch, words, precision):
     words = [*words, "trainer.device=cuda", f"trainer.precision={precision}", "protocol=retrain"]
     whole, broken = (config(*words, "trainer.max_epochs=8", f"output_dir={name}") for name in "ab")

@@ -2,6 +2,8 @@
 
 import logging
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from weakref import WeakSet
 
@@ -12,7 +14,7 @@ from repro.config.run import RunConfig
 from repro.data.examples import Examples
 from repro.errors import describe
 from repro.nn.network import Network
-from repro.optim import Momentum
+from repro.optim import AdamW, Momentum
 from repro.training import randomness
 from repro.training.step import Step
 
@@ -36,13 +38,13 @@ class Capture:
 class GraphedStep(Step):
     """Makes the same update as `Step`, by replaying one CUDA graph for each batch size.
 
-    `Momentum` reads its learning rate and momentum from tensors, so its step is in the graph.
+    `Momentum` and `AdamW` can read their settings from tensors, so their steps are in the graph.
     Any other optimizer steps after the replay, since a graph would freeze its Python numbers.
     """
 
     def __init__(self, config: RunConfig, network: Network, examples: Examples) -> None:
         super().__init__(config, network, examples)
-        self.captures_optimizer = isinstance(self.optimizer, Momentum)
+        self.captures_optimizer = isinstance(self.optimizer, Momentum | AdamW)
         self.lr, self.momentum = (torch.zeros((), device=self.device) for _ in range(2))
         self.in_tensors: tuple[float, float | None] | None = None  # the values that those two hold
         self.stream = torch.cuda.Stream()
@@ -54,9 +56,9 @@ class GraphedStep(Step):
             self._set_lr_and_momentum(lr, momentum)
         elif self.in_tensors != (lr, momentum):
             self.in_tensors = lr, momentum
-            self._set_lr_and_momentum(
-                self.lr.fill_(lr), None if momentum is None else self.momentum.fill_(momentum)
-            )
+            self.lr.fill_(lr)
+            if momentum is not None:
+                self.momentum.fill_(momentum)
 
         size = len(indices)
         self.calls[size] += 1
@@ -71,6 +73,13 @@ class GraphedStep(Step):
                 self._update(indices)
             main.wait_stream(self.stream)
 
+    def _update(self, indices: Tensor) -> None:
+        if self.in_tensors:  # here, so that a graph records each layer's scaling of the rate
+            self._set_lr_and_momentum(
+                self.lr, None if self.in_tensors[1] is None else self.momentum
+            )
+        super()._update(indices)
+
     def _capture(self, indices: Tensor) -> None:
         """Record an update without running it. If that fails, warn and go on without graphs."""
         graph, generators = torch.cuda.CUDAGraph(), randomness.generator_states(self.device)
@@ -82,7 +91,8 @@ class GraphedStep(Step):
                 torch.cuda.graph(graph, stream=self.stream, capture_error_mode="thread_local"),
             ):
                 if self.captures_optimizer:
-                    self._update(indices)
+                    with _marked_capturable(self.optimizer):
+                        self._update(indices)
                 else:
                     self._compute_gradients(indices)
         except RuntimeError as error:
@@ -105,3 +115,16 @@ class GraphedStep(Step):
             for parameter, gradient in capture.gradients:
                 parameter.grad = gradient
             self._apply_gradients()
+
+
+@contextmanager
+def _marked_capturable(optimizer: torch.optim.Optimizer) -> Iterator[None]:
+    """Within this block, let PyTorch's optimizer be recorded. Outside one, the mark would warn."""
+    groups = [group for group in optimizer.param_groups if "capturable" in group]
+    for group in groups:
+        group["capturable"] = True
+    try:
+        yield
+    finally:
+        for group in groups:
+            group["capturable"] = False

@@ -13,7 +13,7 @@ from repro.data.examples import Examples
 from repro.errors import UserError
 from repro.nn.batch_norm import accepting_one_example
 from repro.nn.network import Network
-from repro.optim import Momentum, Muon, max_norm_
+from repro.optim import AdamW, Momentum, Muon, max_norm_
 from repro.training.average import WeightAverage
 from repro.training.build import build_augmentation, build_loss, build_optimizer
 from repro.training.hardware import autocast
@@ -65,7 +65,11 @@ class Step:
             self.modules.load_state_dict(saved["step_modules"])
 
     def _train(self, indices: Tensor, lr: float, momentum: float | None) -> None:
-        self._set_lr_and_momentum(lr, momentum)
+        rate: float | Tensor = lr
+        if self.examples.x.is_cuda and isinstance(self.optimizer, AdamW):
+            # This rounds the rate as a CUDA graph does. Adam would magnify any difference.
+            rate = torch.full((), lr, device=self.device)
+        self._set_lr_and_momentum(rate, momentum)
         self._update(indices)
 
     def _set_lr_and_momentum(self, lr: float | Tensor, momentum: float | Tensor | None) -> None:
