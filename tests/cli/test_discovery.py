@@ -1,16 +1,18 @@
 """`repro list`, and what `repro train` shows before or in place of training."""
 
 import re
+import shutil
 from pathlib import Path
 
 import pytest
 import yaml
-from helpers import only_run
+from helpers import ctrl_c, only_run
 
 from repro.cli.main import main
 from repro.compose.catalog import Catalog
 from repro.config.paths import CONF
 from repro.launch import cost
+from repro.training.display import Display
 
 MODEL = """
 from torch import nn
@@ -143,6 +145,23 @@ def test_a_run_says_how_long_it_may_take(repro, tiny, monkeypatch, overrides, sp
     monkeypatch.setattr(cost, "_quick_speed", lambda *_: 125)  # an epoch a second
     arguments = "trainer.max_epochs=null", "trainer.max_time=0.01s", *overrides
     assert span in repro("train", *tiny, *arguments, status=142).out
+
+
+@pytest.mark.parametrize("keep_first_phase", [True, False])
+def test_the_estimate_of_a_second_phase_counts_that_phase_alone(
+    repro, tiny, monkeypatch, keep_first_phase
+):
+    words = *tiny, "trainer.max_epochs=null", "protocol.patience=1"
+    repro("train", *words, "protocol=holdout")
+    holdout = only_run().folder.path
+    monkeypatch.setattr(cost, "SHORT_RUN", 0)
+    monkeypatch.setattr(cost, "_quick_speed", lambda *_: 150)  # an epoch of all the data a second
+    monkeypatch.setattr(Display, "epoch", lambda _, trainer: trainer.state.epoch == 2 and ctrl_c())
+    words += "protocol=retrain", "protocol.epochs=40"
+    assert "1 s to 40 s." in repro("train", *words, status=130).out
+    if not keep_first_phase:
+        shutil.rmtree(holdout)
+    assert "1 s to 38 s." in repro("train", *words, "trainer.max_time=0.01s", status=142).out
 
 
 def test_timing_a_run_does_not_change_it(repro, tiny, monkeypatch):

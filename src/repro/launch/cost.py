@@ -7,6 +7,7 @@ import signal
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
+from operator import itemgetter
 
 from repro.bench.timing import TimedLoop, measure_speed
 from repro.config.run import RunConfig
@@ -16,11 +17,13 @@ from repro.data.load import load
 from repro.errors import DataMissing
 from repro.launch.job import Job
 from repro.probes import Watcher
-from repro.runs.folder import FINISHED, RunFolder, Unreadable
-from repro.runs.identity import digest
+from repro.runs.folder import FINISHED, Row, RunFolder, Unreadable
+from repro.runs.identity import digest, first_phase
+from repro.runs.store import Store
 from repro.text import duration
 from repro.training.build import build_probe
 from repro.training.diagnostics.probing import missing_probes
+from repro.training.earlier_runs import gives_first_phase
 from repro.training.hardware import choose_device
 from repro.training.protocols import phase_count
 
@@ -71,13 +74,19 @@ def announce_duration(config: RunConfig, folder: RunFolder) -> None:
     if config.origin.sources:
         return
     try:
-        done = 0 if config.force else len(folder.rows())
+        rows = [] if config.force else folder.rows()
         if not config.force and folder.result().get("status") in FINISHED:
             return
+        second = _second_phase(config, rows)
     except Unreadable:  # training deals with it
         return
     images = _images(config)
-    examples, (fewest, most) = _epoch_size(config, images), _epoch_range(config)
+    examples, done = _epoch_size(config, images), len(rows)
+    fewest, most = _epoch_range(config)
+    if second:
+        done, fewest, most = second
+        if config.protocol.kind != "finetune":  # it trains on the validation examples too
+            examples += _held_out(config, images)
     if examples * min(most - done, DEFAULT_EPOCHS) < SHORT_RUN:
         return
     try:
@@ -116,6 +125,26 @@ def _epoch_range(config: RunConfig) -> tuple[float, float]:
     return min((protocol.patience or 0) + 1, cap), cap + second
 
 
+def _second_phase(config: RunConfig, rows: list[Row]) -> tuple[int, float, float] | None:
+    """If only a second phase is left, return its epochs so far, its fewest and its most."""
+    if config.force or phase_count(config) == 1:
+        return None
+    protocol, holdout = config.protocol, Store(config.output_dir).folder_for(first_phase(config))
+    done = sum(row["phase"] != "holdout" for row in rows)
+    if not done:
+        if not gives_first_phase(holdout, config):
+            return None
+        rows = holdout.rows()
+    cap = config.trainer.max_epochs or math.inf
+    if protocol.kind == "finetune":
+        return done, min(protocol.patience or 1, cap), cap
+    limit = min(protocol.epochs or math.inf, cap)
+    if protocol.until != "same_epochs":
+        return done, 1, limit
+    best = min((row for row in rows if row["phase"] == "holdout"), key=itemgetter("valid/error"))
+    return done, min(best["epoch"], limit), min(best["epoch"], limit)
+
+
 def _speeds(cases: list[tuple[RunConfig, tuple[int, ...], int]]) -> list[float]:
     """Measure training images a second, for each (config, image shape, number of classes).
 
@@ -150,6 +179,11 @@ def _data(job: Job) -> Images:
 
 def _epoch_size(config: RunConfig, images: Images) -> float:
     examples = len(images.y_train) * (1 - config.split.valid / config.split.of)
+    return min(examples, config.trainer.max_examples or math.inf)
+
+
+def _held_out(config: RunConfig, images: Images) -> float:
+    examples = len(images.y_train) * config.split.valid / config.split.of
     return min(examples, config.trainer.max_examples or math.inf)
 
 

@@ -46,15 +46,22 @@ def reuse(trainer: Trainer, checkpointer: Checkpointer) -> None:
         log.info("Starting afresh, and not from the shorter run %s: %s", *obstacles[0])
 
 
+def gives_first_phase(holdout: RunFolder, config: RunConfig) -> bool:
+    """Whether a holdout run has finished, and has all that the config's second phase needs."""
+    if not _is_completed(holdout):
+        return False
+    result = holdout.result()
+    has_weights = holdout.weights.exists() and not result.get("saved_network_fault")
+    return has_weights or not needs_first_weights(config, result["phases"][0])
+
+
 def _take_first_phase(trainer: Trainer, checkpointer: Checkpointer, holdout: RunFolder) -> bool:
     """Skip the first phase if this holdout run has finished it. Return whether it has."""
-    if not _is_completed(holdout):
+    if not gives_first_phase(holdout, trainer.config):
         return False
     try:
         result, weights = holdout.result(), None
         if needs_first_weights(trainer.config, result["phases"][0]):
-            if not holdout.weights.exists() or result.get("saved_network_fault"):
-                return False
             weights = tensor_files.load(holdout.weights)["network"]
         history = holdout.rows()
     except UserError:  # its files are damaged, or of a newer format
