@@ -12,7 +12,7 @@ STUDIES := $(basename $(notdir $(wildcard conf/study/*.yaml)))
 export BUDGET SEEDS DATA_DIR
 OPTIONS := $${BUDGET:+"budget=$$BUDGET"} $${SEEDS:+"seeds=$$SEEDS"} $${DATA_DIR:+"data_dir=$$DATA_DIR"}
 
-.PHONY: demo setup test test-slow test-kills test-end-to-end test-slow-others lint report $(STUDIES)
+.PHONY: demo setup test test-slow test-kills test-suites test-end-to-end test-slow-others lint report $(STUDIES)
 
 demo: $(READY)
 	@$(BIN)/repro train experiment=demo $(ARGS)
@@ -36,12 +36,16 @@ test: $(READY)
 test-slow: $(READY)
 	$(BIN)/pytest -m slow $(ARGS)
 
-# The three parts of test-slow, which CI runs side by side.
+# The four parts of test-slow, which CI runs side by side.
 test-kills: $(READY)
 	$(BIN)/pytest -m slow tests/end_to_end/test_kills.py $(ARGS)
 
+test-suites: $(READY)
+	$(BIN)/pytest -m slow tests/end_to_end/test_suites.py $(ARGS)
+
 test-end-to-end: $(READY)
-	$(BIN)/pytest -m slow tests/end_to_end --ignore tests/end_to_end/test_kills.py $(ARGS)
+	$(BIN)/pytest -m slow tests/end_to_end --ignore tests/end_to_end/test_kills.py \
+	  --ignore tests/end_to_end/test_suites.py $(ARGS)
 
 test-slow-others: $(READY)
 	$(BIN)/pytest -m slow --ignore tests/end_to_end $(ARGS)
