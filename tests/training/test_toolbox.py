@@ -135,7 +135,7 @@ def test_an_optimizer_inherits_nothing_from_an_experiment(name):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", OPTIMIZERS)
 def test_an_optimizers_defaults_train_the_papers_mlp(repro, name):
-    words = "schedule=step", "protocol=holdout", "trainer.max_epochs=15"
+    words = "schedule=step", "protocol=holdout", "trainer.max_epochs=15", "trainer.threads=1"
     repro("train", f"optimizer={name}", *words, "trainer.score_test=false")
     assert only_run().result["valid_error"] < 0.15
     # Without an adaptive learning rate, the paper's tiny initial weights begin with a plateau.
@@ -253,6 +253,8 @@ def test_any_combination_trains_unless_its_images_are_too_small(seed):
     words += ["architecture.width=4", "trainer.max_examples=30", "trainer.threads=1"]
     if "architecture=resnet18" in words:  # which really diverges at the paper's learning rates
         words.append("optimizer.lr=0.001")
+        # An update of its 11 million weights is slow, so an epoch is just over one batch.
+        words.append(f"trainer.max_examples={composer.config(words).trainer.batch_size + 3}")
     if not fits(composer.config(words), shape[0]):
         with pytest.raises(UserError, match=r"(?s)^architecture\.layers\..*choose another arch"):
             resolve_config(composer.config(words))

@@ -16,7 +16,6 @@ MODULES = (
     # Libraries import these on first use.
     "numpy.ma",
     "PIL.PngImagePlugin",
-    "torch._dynamo",
     "torch.utils.serialization",
 )
 

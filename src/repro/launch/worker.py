@@ -109,7 +109,8 @@ class Worker(_Task):
         self._extend_path()
         if os.getpid() != self.sweep_pid:
             _tie_to_sweep(self.sweep_pid)
-        with closing(JobProcess(_processes(), self._in_child)) as process:
+        context = _processes(self.queue.job(self.pending[0]).config)
+        with closing(JobProcess(context, self._in_child)) as process:
             for index in self.pending:
                 if self.queue.stopped:
                     return
@@ -176,8 +177,8 @@ def share_out(
     return config
 
 
-def _processes() -> Any:
-    """Return the multiprocessing context that starts the jobs' child processes."""
+def _processes(typical: RunConfig) -> Any:
+    """Return the multiprocessing context that starts the child processes, for jobs like this."""
     # A child is told its parent's default start method. In one of joblib's workers that is
     # "loky", which a fresh interpreter does not know.
     if multiprocessing.get_start_method() not in multiprocessing.get_all_start_methods():
@@ -185,7 +186,9 @@ def _processes() -> Any:
     if sys.platform != "linux":
         return multiprocessing.get_context("spawn")
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["repro.launch.preload"])
+    # Every optimizer but the paper's imports PyTorch's compiler, which takes a second.
+    compiler = [] if typical.optimizer.target == "repro.optim.Momentum" else ["torch._dynamo"]
+    context.set_forkserver_preload([*compiler, "repro.launch.preload"])
     return context
 
 
