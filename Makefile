@@ -12,7 +12,7 @@ STUDIES := $(basename $(notdir $(wildcard conf/study/*.yaml)))
 export BUDGET SEEDS DATA_DIR
 OPTIONS := $${BUDGET:+"budget=$$BUDGET"} $${SEEDS:+"seeds=$$SEEDS"} $${DATA_DIR:+"data_dir=$$DATA_DIR"}
 
-.PHONY: demo setup test test-slow test-kills test-suites test-end-to-end test-slow-others lint report $(STUDIES)
+.PHONY: demo setup test test-slow test-kills test-suites test-end-to-end test-slow-others kernels lint report $(STUDIES)
 
 demo: $(READY)
 	@$(BIN)/repro train experiment=demo $(ARGS)
@@ -30,24 +30,28 @@ $(STUDIES): $(READY)
 report: $(READY)
 	@$(BIN)/repro report $(ARGS)
 
-test: $(READY)
+# The tests wait for this, or else those that run side by side would each compile the kernels.
+kernels: $(READY)
+	@$(BIN)/python -c "import repro.kernels as k; print('On the CPU, the tests use', k.describe())"
+
+test: kernels
 	$(BIN)/pytest -m "not slow" $(ARGS)
 
 test-slow: $(READY)
 	$(BIN)/pytest -m slow $(ARGS)
 
 # The four parts of test-slow, which CI runs side by side.
-test-kills: $(READY)
+test-kills: kernels
 	$(BIN)/pytest -m slow tests/end_to_end/test_kills.py $(ARGS)
 
-test-suites: $(READY)
+test-suites: kernels
 	$(BIN)/pytest -m slow tests/end_to_end/test_suites.py $(ARGS)
 
-test-end-to-end: $(READY)
+test-end-to-end: kernels
 	$(BIN)/pytest -m slow tests/end_to_end --ignore tests/end_to_end/test_kills.py \
 	  --ignore tests/end_to_end/test_suites.py $(ARGS)
 
-test-slow-others: $(READY)
+test-slow-others: kernels
 	$(BIN)/pytest -m slow --ignore tests/end_to_end $(ARGS)
 
 lint: $(READY)

@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from dataclasses import dataclass
@@ -10,6 +11,12 @@ from repro.compose.composer import Composer
 from repro.data import load
 from repro.launch.worker import Worker
 from repro.training.preparation import resolve_config
+
+
+def pytest_collection_finish():
+    """Keep the garbage collector off PyTorch's objects, where it would take a tenth of the time."""
+    gc.freeze()
+    gc.set_threshold(10_000)
 
 
 @pytest.fixture(scope="session", autouse=True)
