@@ -51,7 +51,7 @@ def test_shapes_and_parameter_counts(name):
 
 
 RECTIFIERS = "rectifier", "rectifier_pooled", "rectifier_large", "rectifier_matched"
-OTHER_NETS = ["mnist_mlp_fast", "mnist_cnn_fast", "mnist_tanh"]
+OTHER_NETS = ["mnist_mlp_best", "mnist_mlp_fast", "mnist_cnn_fast", "mnist_tanh"]
 OTHER_NETS += [f"cifar10_small architecture={name}" for name in RECTIFIERS]
 
 
@@ -151,6 +151,7 @@ FP32_IDS = {
     "mnist_cnn": "347efe011dc9",
     "mnist_cnn_fast": "745af27896aa",
     "mnist_mlp": "5735f899fa54",
+    "mnist_mlp_best": "f1450c73f49e",
     "mnist_mlp_fast": "6c25604f0707",
     "mnist_tanh": "40a6d566116f",
     "svhn": "6711a5d576ce",
