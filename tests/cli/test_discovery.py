@@ -135,7 +135,7 @@ def test_the_summary_opens_a_whole_model_and_marks_frozen_layers(repro, tiny):
 @pytest.mark.parametrize(
     ("overrides", "span"),
     [
-        (["protocol=full", "protocol.epochs=200"], "roughly 3 min."),
+        (["protocol=full", "protocol.epochs=200"], "roughly 4 min."),  # on all 150 examples
         (["protocol=holdout", "protocol.patience=9", "trainer.max_epochs=200"], "10 s to 3 min."),
         (["protocol.patience=9", "trainer.max_epochs=200", "protocol.epochs=100"], "s to 5 min."),
         (["protocol.patience=19"], "20 s or more, and 5 min if it needs 300 epochs."),
@@ -162,6 +162,16 @@ def test_the_estimate_of_a_second_phase_counts_that_phase_alone(
     if not keep_first_phase:
         shutil.rmtree(holdout)
     assert "1 s to 38 s." in repro("train", *words, "trainer.max_time=0.01s", status=142).out
+
+
+def test_a_study_times_each_loss_and_counts_all_the_examples_of_a_full_run(repro, monkeypatch):
+    def speeds(cases):
+        return [500 if config.loss else 1000 for config, _, _ in cases]
+
+    monkeypatch.setattr(cost, "_speeds", speeds)
+    words = "dataset=mnist_sample", "protocol=full", "trainer.max_epochs=40", "seeds=1"
+    out = repro("study", "adversarial", *words, "--dry-run").out
+    assert "about 10 min on this machine: 0.4 million training images at 667 a second" in out
 
 
 def test_timing_a_run_does_not_change_it(repro, tiny, monkeypatch):

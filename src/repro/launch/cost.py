@@ -166,7 +166,8 @@ def _speed_key(job: Job) -> str:
     """Return a key that is the same for jobs that train equally fast."""
     config = job.config
     layers = [layer.spec() | {"min_zero": None} for layer in config.architecture.expand({})]
-    return digest([layers, config.optimizer.target, config.origin.data, config.trainer.batch_size])
+    step = config.optimizer.target, config.loss and config.loss.target, config.trainer.batch_size
+    return digest([layers, step, config.origin.data])
 
 
 def _images(config: RunConfig, download: bool | None = None) -> Images:
@@ -178,8 +179,10 @@ def _data(job: Job) -> Images:
 
 
 def _epoch_size(config: RunConfig, images: Images) -> float:
+    """The examples in an epoch of the first phase."""
     examples = len(images.y_train) * (1 - config.split.valid / config.split.of)
-    return min(examples, config.trainer.max_examples or math.inf)
+    examples = min(examples, config.trainer.max_examples or math.inf)
+    return examples + _held_out(config, images) if config.protocol.kind == "full" else examples
 
 
 def _held_out(config: RunConfig, images: Images) -> float:
