@@ -8,9 +8,11 @@ of date. Once Figure 5 is published at the paper's budget, it draws docs/figure5
 
 import json
 import re
+import statistics
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from repro.compose.composer import Composer
 from repro.files import write_file
@@ -19,13 +21,14 @@ from repro.report.figures import draw
 from repro.report.formats import markdown_list, markdown_table
 from repro.report.headlines import count_sentences, headlines
 from repro.report.labels import INTERVALS, MEANINGS
+from repro.report.statistics import value_text
 from repro.report.tables import OURS, claims_table, tables_of
 from repro.report.verdicts import Findings
 from repro.report.write import claims_of, findings_in
 from repro.runs.folder import FINISHED
 from repro.runs.store import Run, Store
 from repro.studies.plan import saved_plans
-from repro.studies.sweep import saved_sweeps
+from repro.studies.sweep import Sweep, saved_sweeps
 from repro.text import duration
 
 ROOT = Path(__file__).parents[1]
@@ -47,6 +50,12 @@ LACKING = """\
 These are left to run. `make STUDY` trains a study at the paper's budget with all its seeds."""
 NO_SVHN = "No run is on SVHN, because its files were out of reach."
 PICTURED = "figure5"
+# The study of each recipe of ours, with the study that trains its network by the paper's recipe.
+RECIPES = {"mnist_mlp_best": "table1", "mnist_mlp_fast": "table1", "mnist_cnn_fast": "table2"}
+OUR_RECIPES = """\
+Our [fast recipes](docs/techniques.md#fast-recipes) train the paper's networks on fewer examples.
+Examples and times are means for one seed. The paper's examples are those that its protocol took in
+our runs."""
 
 
 def published(root: Path = ROOT) -> Store:
@@ -105,7 +114,49 @@ def _summary(studies: dict[str, Findings]) -> str:
         "[docs/results.md](docs/results.md) has every claim:",
         markdown_list(count_sentences(studies.values())),
     ]
+    if recipes := _recipe_rows(studies):
+        header = [
+            "Recipe",
+            "Paper",
+            "Its examples",
+            "Ours",
+            "95% interval",
+            "n",
+            "Examples",
+            "Time",
+        ]
+        parts += [OUR_RECIPES, markdown_table(header, recipes)]
     return "\n\n".join(parts) + "\n"
+
+
+def _recipe_rows(studies: dict[str, Findings]) -> list[list[str]]:
+    """Set each published recipe's test error and cost beside those of the paper's recipe."""
+
+    def examples(runs: list[Run]) -> str:
+        return f"{statistics.fmean(map(_examples_seen, runs)) / 1e6:.1f} million" if runs else ""
+
+    rows = []
+    for name, table in RECIPES.items():
+        ours, papers = studies[name].judgements[0], studies[table].judgements[0]
+        if not ours.runs or studies[name].plan.changes:
+            continue
+        paper, error, interval = ours.texts
+        machines = [run.result["provenance"] for run in ours.runs]
+        where = " and ".join(sorted(set(map(_share_of_machine, machines))))
+        time = f"{duration(statistics.fmean(m['seconds'] for m in machines))} on {where}"
+        result = [error, interval, str(ours.ours.n), examples(ours.runs), time]
+        rows.append([name, paper, examples(papers.runs), *result])
+    return rows
+
+
+def _share_of_machine(provenance: dict[str, Any]) -> str:
+    if provenance["device"] != "cpu":
+        return str(provenance["hardware"])
+    return f"{provenance['threads']} core{'s' * (provenance['threads'] > 1)}"
+
+
+def _examples_seen(run: Run) -> int:
+    return sum(phase["epochs"] * phase["examples"] for phase in run.result["phases"])
 
 
 def _headline_table(studies: dict[str, Findings]) -> str:
@@ -136,11 +187,7 @@ def _page(store: Store, studies: dict[str, Findings]) -> str:
             markdown_table(["Study", "State"], gaps),
         ]
     parts += [_study(findings) for findings in studies.values()]
-    searches = [
-        f"{_cost(filter(None, (store.run(point.id) for point in sweep.points)))}\n\n"
-        f"```text\n{sweep.command}\n```"
-        for sweep in saved_sweeps(store)
-    ]
+    searches = [_search(sweep, store) for sweep in saved_sweeps(store)]
     return "\n\n".join([*parts, *["## Searches"] * bool(searches), *searches]) + "\n"
 
 
@@ -193,9 +240,23 @@ def _study(findings: Findings) -> str:
     return "\n\n".join([*parts, f"`{plan.command}`. {cost}"])
 
 
+def _search(sweep: Sweep, store: Store) -> str:
+    """Give a sweep's command, each run's settings and validation error, and the cost."""
+    runs = [(point, run) for point in sweep.points if (run := store.run(point.id))]
+    rows = [
+        [
+            " ".join(f"{key}={value}" for key, value in point.values.items()),
+            value_text(run.result.get("valid_error"), "percent") or run.status,
+        ]
+        for point, run in runs
+    ]
+    table = markdown_table(["Settings", "Best validation error"], rows)
+    return f"```text\n{sweep.command}\n```\n\n{table}\n\n{_cost(run for _, run in runs)}"
+
+
 def _cost(runs: Iterable[Run]) -> str:
-    results = [run.result for run in runs]
-    seen = sum(phase["epochs"] * phase["examples"] for r in results for phase in r["phases"])
+    runs = list(runs)
+    results, seen = [run.result for run in runs], sum(map(_examples_seen, runs))
     seconds = sum(result["provenance"]["seconds"] for result in results)
     hardware = " and ".join(sorted({result["provenance"]["hardware"] for result in results}))
     work = f"{len(results)} run(s), {seen / 1e6:.1f} million examples"

@@ -144,6 +144,16 @@ def test_the_page_names_the_hardware_and_the_missing_seeds_of_each_arm(repro, tm
     )
 
 
+def test_the_readme_sets_a_recipes_error_and_cost_beside_the_papers():
+    readme = results.texts()[ROOT / "README.md"]
+    (row,) = [line for line in readme.splitlines() if line.startswith("| mnist_mlp_best |")]
+    store = results.published()
+    runs = [trial.run(store) for trial in saved_plans(store)["mnist_mlp_best"].slots]
+    error = sum(run.result["test_error"] for run in runs) / 5
+    _, paper, _, ours, _, seeds, examples, _ = row.strip("| ").split(" | ")
+    assert (paper, ours, seeds, examples) == ("0.94%", f"{error:.2%}", "5", "3.0 million")
+
+
 def test_a_published_command_has_no_time_limit(repro):
     repro(*STUDY, "trainer.max_time=1h")
     publish.publish(Store("outputs"), public := Store("public"), ["figure4"])
