@@ -12,7 +12,7 @@ STUDIES := $(basename $(notdir $(wildcard conf/study/*.yaml)))
 export BUDGET SEEDS DATA_DIR
 OPTIONS := $${BUDGET:+"budget=$$BUDGET"} $${SEEDS:+"seeds=$$SEEDS"} $${DATA_DIR:+"data_dir=$$DATA_DIR"}
 
-.PHONY: demo setup test test-slow test-kills test-suites test-end-to-end test-slow-others kernels lint report $(STUDIES)
+.PHONY: demo setup test test-slow test-cli test-others test-kills test-suites test-end-to-end test-slow-others kernels lint report $(STUDIES)
 
 demo: $(READY)
 	@$(BIN)/repro train experiment=demo $(ARGS)
@@ -40,7 +40,13 @@ test: kernels
 test-slow: $(READY)
 	$(BIN)/pytest -m slow $(ARGS)
 
-# The four parts of test-slow, which CI runs side by side.
+# The two parts of test and the four of test-slow, which CI runs side by side.
+test-cli: kernels
+	$(BIN)/pytest -m "not slow" tests/cli $(ARGS)
+
+test-others: kernels
+	$(BIN)/pytest -m "not slow" --ignore tests/cli $(ARGS)
+
 test-kills: kernels
 	$(BIN)/pytest -m slow tests/end_to_end/test_kills.py $(ARGS)
 

@@ -12,7 +12,6 @@ MODULES = (
     "repro.launch.worker",
     "repro.training.lifecycle",
     "repro.nn.init",
-    "wandb",
     # Libraries import these on first use.
     "numpy.ma",
     "PIL.PngImagePlugin",

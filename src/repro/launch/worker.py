@@ -29,6 +29,7 @@ from repro.runs.folder import FINISHED, Busy
 from repro.runs.store import Store
 from repro.signals import TIME_LIMIT, Interrupted, time_limit
 from repro.text import printable, result_text
+from repro.tracking.wandb_logger import requested_mode
 
 EXIT_SAVED = 75  # the exit code of a child that a signal stopped, once it has saved its run
 SHORT_JOB_SECONDS = 10  # after a longer job, the cost of a fresh process no longer matters
@@ -186,9 +187,12 @@ def _processes(typical: RunConfig) -> Any:
     if sys.platform != "linux":
         return multiprocessing.get_context("spawn")
     context = multiprocessing.get_context("forkserver")
-    # Every optimizer but the paper's imports PyTorch's compiler, which takes a second.
-    compiler = [] if typical.optimizer.target == "repro.optim.Momentum" else ["torch._dynamo"]
-    context.set_forkserver_preload([*compiler, "repro.launch.preload"])
+    modules = []  # slow imports that only some jobs need
+    if typical.optimizer.target != "repro.optim.Momentum":  # the others import PyTorch's compiler
+        modules.append("torch._dynamo")
+    if requested_mode(typical.wandb) != "disabled":
+        modules.append("wandb")
+    context.set_forkserver_preload([*modules, "repro.launch.preload"])
     return context
 
 

@@ -155,15 +155,17 @@ def is_uploaded(folder: RunFolder) -> bool:
     return False
 
 
+def requested_mode(settings: Wandb) -> str | None:
+    """Return the mode that the config or the environment names, without importing the client."""
+    return os.environ.get("WANDB_MODE") if settings.mode == "auto" else settings.mode
+
+
 def choose_mode(settings: Wandb) -> str:
     """Return "online", "offline" or "disabled".
 
     It is never "online" without an API key, because the client would then prompt for one.
     """
-    mode: str | None = settings.mode
-    if mode == "auto":
-        mode = os.environ.get("WANDB_MODE")
-    if mode == "disabled":
+    if (mode := requested_mode(settings)) == "disabled":
         return mode
     client = _client().setup().settings  # as `wandb login --host` and `wandb offline` left them
     if (wanted := mode or client.mode) in ("offline", "dryrun", "disabled"):
