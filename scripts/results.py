@@ -21,7 +21,6 @@ from repro.report.figures import draw
 from repro.report.formats import markdown_list, markdown_table
 from repro.report.headlines import count_sentences, headlines
 from repro.report.labels import INTERVALS, MEANINGS
-from repro.report.statistics import value_text
 from repro.report.tables import OURS, claims_table, tables_of
 from repro.report.verdicts import Findings
 from repro.report.write import claims_of, findings_in
@@ -29,7 +28,7 @@ from repro.runs.folder import FINISHED
 from repro.runs.store import Run, Store
 from repro.studies.plan import saved_plans
 from repro.studies.sweep import Sweep, saved_sweeps
-from repro.text import duration
+from repro.text import duration, percent
 
 ROOT = Path(__file__).parents[1]
 IN_README = re.compile(r"(?<=<!-- scripts/results.py -->\n).*(?=<!-- end -->)", re.DOTALL)
@@ -115,16 +114,7 @@ def _summary(studies: dict[str, Findings]) -> str:
         markdown_list(count_sentences(studies.values())),
     ]
     if recipes := _recipe_rows(studies):
-        header = [
-            "Recipe",
-            "Paper",
-            "Its examples",
-            "Ours",
-            "95% interval",
-            "n",
-            "Examples",
-            "Time",
-        ]
+        header = ["Recipe", "Paper", "Its examples", *OURS[:-1], "Examples", "Time"]  # no verdict
         parts += [OUR_RECIPES, markdown_table(header, recipes)]
     return "\n\n".join(parts) + "\n"
 
@@ -246,7 +236,7 @@ def _search(sweep: Sweep, store: Store) -> str:
     rows = [
         [
             " ".join(f"{key}={value}" for key, value in point.values.items()),
-            value_text(run.result.get("valid_error"), "percent") or run.status,
+            percent(run.result.get("valid_error")) or run.status,
         ]
         for point, run in runs
     ]
