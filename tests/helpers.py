@@ -225,9 +225,7 @@ class Forked:
 
     def __init__(self, *arguments):
         context = multiprocessing.get_context("forkserver")
-        context.set_forkserver_preload(
-            [lifecycle.__name__, "hydra", "joblib", "torch._dynamo", "wandb"]
-        )
+        context.set_forkserver_preload(["repro.launch.preload", "hydra", "torch._dynamo", "wandb"])
         self._output, writer = context.Pipe(duplex=False)
         given = writer, dict(os.environ), list(map(str, arguments))
         self._process = context.Process(target=self._run, args=given)

@@ -10,6 +10,7 @@ import pytest
 from helpers import results
 
 from repro.launch.job_process import JobProcess
+from repro.launch.worker import slow_imports
 
 pytestmark = pytest.mark.slow
 
@@ -44,6 +45,13 @@ def test_a_job_with_the_users_own_code_has_a_process_to_itself(repro, tiny, chil
     Path("noting.py").write_text(SCHEDULE)
     repro("train", "-m", *tiny, "seed=0,1", "schedule=constant", "schedule._target_=noting.Noting")
     assert len(children) == 2 and all(Path(f"pid.{pid}").exists() for pid in children)
+
+
+def test_a_slow_module_is_preloaded_if_any_job_needs_it(config):
+    paper, adam, logged = config(), config("optimizer=adam"), config("wandb.mode=offline")
+    assert slow_imports([paper]) == []
+    assert slow_imports([paper, adam]) == ["torch._dynamo"]
+    assert slow_imports([paper, logged]) == ["wandb"]
 
 
 def test_a_reused_child_that_dies_gives_its_exit_code_and_is_replaced(children):

@@ -1,8 +1,6 @@
 """The child process of the API: it reads requests from its input, and replies on its output."""
 
-import atexit
 import base64
-import gc
 import importlib
 import os
 import pickle
@@ -19,7 +17,7 @@ from typing import Any, BinaryIO
 from repro.api.process import REPLY
 from repro.console import log_to_console
 from repro.errors import RunFailed, UserError
-from repro.launch import limit_openmp_spinning
+from repro.launch import limit_garbage_collection, limit_openmp_spinning
 
 _Request = tuple[str, tuple[Any, ...]]
 _INSTALLED = {"site-packages", "dist-packages"}
@@ -29,9 +27,9 @@ _dismissed = threading.Event()
 
 def serve() -> None:
     """Do tasks until the caller closes the input, or until one leaves state behind."""
+    limit_garbage_collection()
     limit_openmp_spinning()
     log_to_console()
-    atexit.register(gc.freeze)  # or Python visits each of torch's many objects as it exits
     # The pipes get descriptors of their own, out of the way of the user's code and of workers.
     incoming, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)

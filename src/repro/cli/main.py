@@ -1,8 +1,6 @@
 """The entry point of `repro COMMAND ...`. It imports only the command that is asked for."""
 
 import argparse
-import atexit
-import gc
 import importlib
 import os
 import signal
@@ -11,7 +9,7 @@ from collections.abc import Sequence
 
 from repro.console import log_to_console
 from repro.errors import UserError, describe
-from repro.launch import limit_openmp_spinning
+from repro.launch import limit_garbage_collection, limit_openmp_spinning
 from repro.text import printable_lines
 
 COMMANDS = {
@@ -47,8 +45,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if name != "bench":
         limit_openmp_spinning()
     if argv is None:  # this process is the command
-        # As Python exits it collects garbage several times, visiting each of torch's many objects.
-        atexit.register(gc.freeze)
+        limit_garbage_collection()
     log_to_console()
     try:
         command = importlib.import_module(f"repro.cli.commands.{name}")

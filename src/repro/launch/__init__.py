@@ -4,6 +4,8 @@ Each of these is a function that returns its result and logs its progress. Sweep
 studies become jobs, which run through Hydra's launchers.
 """
 
+import atexit
+import gc
 import os
 
 
@@ -13,3 +15,13 @@ def limit_openmp_spinning() -> None:
     By default they spin for so long that a second busy program stalls training.
     """
     os.environ.setdefault("GOMP_SPINCOUNT", "3000")
+
+
+def limit_garbage_collection() -> None:
+    """Make the garbage collector run less often. Call this before torch is imported.
+
+    By default it visits torch's many objects again and again, during the import and at exit. The
+    setting lasts as long as the process, so it is only for processes that are the package's own.
+    """
+    gc.set_threshold(10_000)
+    atexit.register(gc.freeze)

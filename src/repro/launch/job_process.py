@@ -1,5 +1,6 @@
 """The child process in which a worker trains its jobs, so that a crash costs only one job."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -60,6 +61,7 @@ class JobProcess:
 
 
 def _serve(target: Callable[..., bool], pipe: Connection, environment: dict[str, str]) -> None:
+    gc.freeze()  # a collection would visit the fork server's objects, and so copy all its memory
     os.environ.clear()  # the fork server still has the environment of the first sweep
     os.environ.update(environment)
     # Training sets its own handler. Until then, the parent passes Ctrl-C on as SIGTERM.

@@ -19,7 +19,7 @@ from repro.compose.overrides import is_for_hydra, key_of, quoted
 from repro.errors import UserError, describe
 from repro.launch.job import Job
 from repro.launch.job_queue import FAIL_FAST_COUNT, JobQueue, QueuedJob
-from repro.launch.worker import ClusterTask, Worker
+from repro.launch.worker import ClusterTask, Worker, slow_imports
 from repro.runs.store import Store
 from repro.signals import TIME_LIMIT, stop_requests, time_limit
 from repro.training import hardware
@@ -72,7 +72,7 @@ class Launcher:
                 hardware.warn_of_fallback(trainer, hardware.choose_device(trainer.device))
             limits = filter(None, (job.config.trainer.max_seconds for job in jobs))
             with time_limit(min(limits, default=None), since=self.started):
-                self._run_here(queue, len(jobs), {} if devices == {"cpu"} else check_gpus())
+                self._run_here(queue, jobs, {} if devices == {"cpu"} else check_gpus())
             if self.signal == TIME_LIMIT:
                 log.info("Stopped at trainer.max_time and saved.")
         for index, job in enumerate(jobs):
@@ -84,17 +84,18 @@ class Launcher:
         if not self.on_cluster:  # on a cluster the folder holds the scheduler's logs
             shutil.rmtree(path, ignore_errors=True)
 
-    def _run_here(self, queue: JobQueue, count: int, gpus: dict[str, str | None]) -> None:
+    def _run_here(self, queue: JobQueue, jobs: Sequence[Job], gpus: dict[str, str | None]) -> None:
         """Launch one task for each worker slot.
 
         Hydra composes a whole config for each task, which takes longer than a tiny job does.
         """
         with stop_requests(also=queue.stop) as request:
             for attempt in range(ATTEMPTS):
-                pending = [index for index in range(count) if not queue.outcome(index)]
+                pending = [index for index in range(len(jobs)) if not queue.outcome(index)]
                 if not pending or queue.stopped:
                     break
-                worker = Worker(queue, list(sys.path), pending, attempt, os.getpid(), gpus)
+                imports = slow_imports([jobs[index].config for index in pending])
+                worker = Worker(queue, list(sys.path), pending, attempt, os.getpid(), gpus, imports)
                 try:
                     self._launch(worker, min(queue.workers, len(pending)))
                 except Exception as error:  # one of the launcher's own processes was killed

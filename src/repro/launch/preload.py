@@ -8,6 +8,8 @@ import gc
 import importlib
 from contextlib import suppress
 
+from repro.launch import limit_garbage_collection
+
 MODULES = (
     "repro.launch.worker",
     "repro.training.lifecycle",
@@ -32,7 +34,6 @@ def _preload() -> None:
         software()  # its result is cached
 
 
-gc.disable()
+limit_garbage_collection()
 _preload()
-gc.freeze()  # a collection in a child would visit every object, and so copy every page of memory
-gc.enable()
+gc.freeze()

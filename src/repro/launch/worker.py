@@ -13,7 +13,7 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -23,6 +23,7 @@ from joblib import cpu_count
 from repro.config.run import RunConfig
 from repro.console import log_in_child, log_to_console
 from repro.errors import UserError, describe
+from repro.launch import limit_garbage_collection
 from repro.launch.job_process import JobProcess
 from repro.launch.job_queue import JobQueue, Outcome, QueuedJob
 from repro.runs.folder import FINISHED, Busy
@@ -73,6 +74,7 @@ class ClusterTask(_Task):
     """Trains one job, in the process that the scheduler started for it."""
 
     def __call__(self, hydra_job: Any) -> None:
+        limit_garbage_collection()
         self._extend_path()
         index = int(hydra_job.job)
         job = self.queue.job(index)
@@ -105,12 +107,13 @@ class Worker(_Task):
     attempt: int  # the first attempt skips a run that another process holds; later ones wait for it
     sweep_pid: int
     gpus: dict[str, str | None]  # as `check_gpus` returns them
+    imports: list[str]  # as `slow_imports` returns them
 
     def __call__(self, hydra_job: Any) -> None:
         self._extend_path()
         if os.getpid() != self.sweep_pid:
             _tie_to_sweep(self.sweep_pid)
-        context = _processes(self.queue.job(self.pending[0]).config)
+        context = _processes(self.imports)
         with closing(JobProcess(context, self._in_child)) as process:
             for index in self.pending:
                 if self.queue.stopped:
@@ -178,8 +181,18 @@ def share_out(
     return config
 
 
-def _processes(typical: RunConfig) -> Any:
-    """Return the multiprocessing context that starts the child processes, for jobs like this."""
+def slow_imports(configs: Sequence[RunConfig]) -> list[str]:
+    """Name the slow modules that only some jobs import, if any of these jobs does."""
+    needed = {
+        # Every optimizer but the paper's imports PyTorch's compiler.
+        "torch._dynamo": any(c.optimizer.target != "repro.optim.Momentum" for c in configs),
+        "wandb": any(requested_mode(c.wandb) != "disabled" for c in configs),
+    }
+    return [module for module in needed if needed[module]]
+
+
+def _processes(imports: list[str]) -> Any:
+    """Return the multiprocessing context that starts the child processes, with these imported."""
     # A child is told its parent's default start method. In one of joblib's workers that is
     # "loky", which a fresh interpreter does not know.
     if multiprocessing.get_start_method() not in multiprocessing.get_all_start_methods():
@@ -187,12 +200,7 @@ def _processes(typical: RunConfig) -> Any:
     if sys.platform != "linux":
         return multiprocessing.get_context("spawn")
     context = multiprocessing.get_context("forkserver")
-    modules = []  # slow imports that only some jobs need
-    if typical.optimizer.target != "repro.optim.Momentum":  # the others import PyTorch's compiler
-        modules.append("torch._dynamo")
-    if requested_mode(typical.wandb) != "disabled":
-        modules.append("wandb")
-    context.set_forkserver_preload([*modules, "repro.launch.preload"])
+    context.set_forkserver_preload(["repro.launch.preload", *imports])
     return context
 
 
