@@ -65,6 +65,8 @@ def test_the_last_line_gives_the_result_and_its_folder(repro, tiny):
         ("budget=huge", "Choose from: paper, quick, smoke."),
         ("architecture.activation=nothing", "architecture.activation: there is no option"),
         ("study=table1", "repro study table1"),
+        ("search=default", "search: there is no such key"),
+        ("optimizer@other=adam", "optimizer@other: there is no such key"),
         ("seed=one", "seed: should be a valid integer, not 'one'"),
         ("optimizer.lr=true", "optimizer.lr: should be a valid number"),
         ("optimizer.lr=-0.1", "optimizer.lr: should be greater than 0, not -0.1"),

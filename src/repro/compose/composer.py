@@ -36,6 +36,17 @@ from repro.studies.spec import Study, Suite
 
 log = logging.getLogger(__name__)
 
+HYDRA_GROUPS = (
+    "help",
+    "hydra_help",
+    "job_logging",
+    "hydra_logging",
+    "launcher",
+    "sweeper",
+    "output",
+    "env",
+)
+
 # Merged configs, by search path, file and chosen options. An entry cannot go stale, because the
 # user's config folder is copied to a path that holds a hash of its content.
 _merged: dict[tuple[str, ...], tuple[dict[str, str], dict[str, Any]]] = {}
@@ -49,6 +60,9 @@ class Composer:
         self.config_dir = config_dir
         self.folders, self.search_path = [CONF], []
         self.user_folder = UserFolder(config_dir) if config_dir is not None else None
+        files = self.user_folder.files.items() if self.user_folder else []
+        # No shipped file does, and only such a file can change Hydra's own settings.
+        self._files_name_hydra = any("hydra" in name + file.text for name, file in files)
         self._warned: set[str] = set()
         self._sections: dict[tuple[str, ...], HydraSection] = {}
         if self.user_folder:
@@ -90,7 +104,7 @@ class Composer:
     def hydra_section(self, overrides: Sequence[str]) -> HydraSection:
         """Read what one job's files have under `hydra`, and add any typed sweeper params."""
         typed = typed_params(overrides)
-        if not self.user_folder:  # the shipped files have nothing there
+        if not self._files_name_hydra:
             return HydraSection(params=typed)
         choices = self._choices([self._canonical(o) for o in overrides if not is_for_hydra(o)])
         if (key := tuple(choices)) not in self._sections:
@@ -240,9 +254,13 @@ class Composer:
 
     def compose(self, name: str | None, overrides: Sequence[str]) -> DictConfig:
         """Compose with Hydra, and keep its own `hydra` section."""
-        with as_user_errors(
-            overrides, lambda: OmegaConf.to_container(self.compose(name, self._choices(overrides)))
-        ):
+
+        def known_keys() -> Any:
+            choices = self._choices(overrides)  # if there is nothing else, a choice is at fault
+            fewer = choices if len(choices) < len(overrides) else []
+            return OmegaConf.to_container(self.compose(name, fewer))
+
+        with as_user_errors(overrides, known_keys):
             return compose(name, [*self.search_path, *overrides], return_hydra_config=True)
 
     def _values(self, name: str, overrides: Sequence[str]) -> tuple[dict[str, str], dict[str, Any]]:
@@ -253,7 +271,9 @@ class Composer:
         """
         choices = self._choices(overrides)
         if (key := (*self.search_path, name, *choices)) not in _merged:
-            merged = self.compose(name, choices)
+            # Composing Hydra's own groups would take a quarter of the time.
+            unused = [] if self._files_name_hydra else [f"~hydra/{group}" for group in HYDRA_GROUPS]
+            merged = self.compose(name, [*choices, *unused])
             chosen = merged.hydra.runtime.choices.items()
             presets = {str(g): str(o) for g, o in chosen if o and not g.startswith("hydra")}
             own: Any = OmegaConf.to_container(merged)
