@@ -156,42 +156,40 @@ def test_only_a_net_for_28_by_28_takes_digits_and_only_mnists_by_default(repro):
     repro("predict", train(repro, (8, 8)).id, "a.png", "--prepare", "digit", fails="1 x 8 x 8")
 
 
-@pytest.mark.parametrize(
-    "arguments",
-    [
-        ["preprocess=gcn_zca"],
-        ["preprocess=gcn_lcn", "architecture=maxout_svhn", "architecture.width=4"],
-        ["architecture.batch_norm=true"],
-        [
-            "architecture=maxout_svhn",
-            "architecture.width=4",
-            "architecture.batch_norm=true",
-            "architecture.batch_norm_affine=false",
-        ],
-    ],
-)
-def test_a_loaded_run_and_its_export_give_the_runs_predictions(repro, arguments):
-    run = train(repro, (8, 8, 3), *arguments)
-    images = torch.from_numpy(blobs(30, (8, 8, 3), seed=1)[0]).permute(0, 3, 1, 2).float()
-    state = torch.get_rng_state()
-    network = load_run(run.id)
-    assert torch.equal(state, torch.get_rng_state()) and network.classes == NAMES.tolist()
-    logits = network(images).detach()
-    assert (
-        logits.argmax(1).tolist() == np.load(run.folder / "predictions.npz")["predicted"].tolist()
-    )
-
-    repro("export", run.id, "-o", "net.pt2")
-    torch.save((images, logits), "expected.pt")
-    code = """
+CONVOLUTIONAL = "architecture=maxout_svhn architecture.width=4"
+EXPORTED = {
+    "zca": "preprocess=gcn_zca",
+    "lcn": f"{CONVOLUTIONAL} preprocess=gcn_lcn",
+    "norm": "architecture.batch_norm=true",
+    "bare": f"{CONVOLUTIONAL} architecture.batch_norm=true architecture.batch_norm_affine=false",
+}
+WITHOUT_THE_PACKAGE = """
 import sys, torch
 sys.modules["repro"] = None  # importing it now fails
-images, logits = torch.load("expected.pt")
-program = torch.export.load("net.pt2").module()
-for count in (1, 30):
-    torch.testing.assert_close(program(images[:count]), logits[:count], rtol=1e-4, atol=1e-4)
+for name in sys.argv[1:]:
+    print(name, flush=True)
+    images, logits = torch.load(f"{name}.pt")
+    program = torch.export.load(f"{name}.pt2").module()
+    for count in (1, 30):
+        torch.testing.assert_close(program(images[:count]), logits[:count], rtol=1e-4, atol=1e-4)
 """
-    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_loaded_run_and_its_export_give_the_runs_predictions(repro):
+    """One process checks all the exports, because starting it takes longer than they do."""
+    images = torch.from_numpy(blobs(30, (8, 8, 3), seed=1)[0]).permute(0, 3, 1, 2).float()
+    for name, arguments in EXPORTED.items():
+        run = train(repro, (8, 8, 3), *arguments.split())
+        state = torch.get_rng_state()
+        network = load_run(run.id)
+        assert torch.equal(state, torch.get_rng_state()) and network.classes == NAMES.tolist()
+        logits = network(images).detach()
+        predicted = np.load(run.folder / "predictions.npz")["predicted"]
+        assert logits.argmax(1).tolist() == predicted.tolist(), name
+        repro("export", run.id, "-o", f"{name}.pt2")
+        torch.save((images, logits), f"{name}.pt")
+        shutil.rmtree("outputs")
+    subprocess.run([sys.executable, "-c", WITHOUT_THE_PACKAGE, *EXPORTED], check=True)
 
 
 def test_loading_a_run_builds_modules_and_calls_nothing_else(repro):
