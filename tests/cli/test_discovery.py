@@ -164,6 +164,35 @@ def test_the_estimate_of_a_second_phase_counts_that_phase_alone(
     assert "1 s to 38 s." in repro("train", *words, "trainer.max_time=0.01s", status=142).out
 
 
+def test_the_estimate_of_a_second_phase_follows_its_protocol(repro, tiny, monkeypatch):
+    words = *tiny, "trainer.max_epochs=50", "protocol.patience=5"
+    repro("train", *words, "protocol=holdout")
+    best_epoch = only_run().result["phases"][0]["best_epoch"]
+    monkeypatch.setattr(cost, "SHORT_RUN", 0)
+    words += ("trainer.max_time=0.01s",)
+    monkeypatch.setattr(cost, "_quick_speed", lambda *_: 125)  # the training examples alone
+    assert "roughly 5 s to 50 s." in repro("train", *words, "protocol=finetune", status=142).out
+    monkeypatch.setattr(cost, "_quick_speed", lambda *_: 150)
+    out = repro("train", *words, "protocol=retrain_epochs", status=142).out
+    assert f"roughly {best_epoch} s." in out
+
+
+def test_a_study_counts_what_is_left_of_a_second_phase(repro, tiny, monkeypatch):
+    words = *tiny, "trainer.max_epochs=null", "protocol.patience=1", "protocol=retrain"
+    with monkeypatch.context() as patch:
+
+        def stop(_, trainer):
+            if (trainer.phase.name, trainer.state.epoch) == ("retrain", 2):
+                ctrl_c()
+
+        patch.setattr(Display, "epoch", stop)
+        repro("train", *words, "protocol.epochs=40", status=130)
+    monkeypatch.setattr(cost, "SHORT_RUN", 0)
+    monkeypatch.setattr(cost, "_speeds", lambda _: [150])  # an epoch of all the data a second
+    out = repro("study", "table1", *words, "protocol.epochs=40", "seeds=1", "--dry-run").out
+    assert "about 38 s on this machine" in out
+
+
 def test_a_study_times_each_loss_and_counts_all_the_examples_of_a_full_run(repro, monkeypatch):
     def speeds(cases):
         return [500 if config.loss else 1000 for config, _, _ in cases]

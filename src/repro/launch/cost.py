@@ -25,7 +25,7 @@ from repro.training.build import build_probe
 from repro.training.diagnostics.probing import missing_probes
 from repro.training.earlier_runs import gives_first_phase
 from repro.training.hardware import choose_device
-from repro.training.protocols import phase_count
+from repro.training.protocols import phase_count, second_phase_limit
 
 log = logging.getLogger(__name__)
 
@@ -81,12 +81,8 @@ def announce_duration(config: RunConfig, folder: RunFolder) -> None:
     except Unreadable:  # training deals with it
         return
     images = _images(config)
-    examples, done = _epoch_size(config, images), len(rows)
-    fewest, most = _epoch_range(config)
-    if second:
-        done, fewest, most = second
-        if config.protocol.kind != "finetune":  # it trains on the validation examples too
-            examples += _held_out(config, images)
+    examples = _epoch_size(config, images, in_second_phase=bool(second))
+    done, fewest, most = second or (len(rows), *_epoch_range(config))
     if examples * min(most - done, DEFAULT_EPOCHS) < SHORT_RUN:
         return
     try:
@@ -135,14 +131,12 @@ def _second_phase(config: RunConfig, rows: list[Row]) -> tuple[int, float, float
         if not gives_first_phase(holdout, config):
             return None
         rows = holdout.rows()
-    cap = config.trainer.max_epochs or math.inf
+    first = [row for row in rows if row["phase"] == "holdout"]
+    best_epoch = min(first, key=itemgetter("valid/error"))["epoch"] if first else None
+    most = second_phase_limit(config, best_epoch) or math.inf
     if protocol.kind == "finetune":
-        return done, min(protocol.patience or 1, cap), cap
-    limit = min(protocol.epochs or math.inf, cap)
-    if protocol.until != "same_epochs":
-        return done, 1, limit
-    best = min((row for row in rows if row["phase"] == "holdout"), key=itemgetter("valid/error"))
-    return done, min(best["epoch"], limit), min(best["epoch"], limit)
+        return done, min(protocol.patience or 1, most), most
+    return done, most if protocol.until == "same_epochs" else 1, most
 
 
 def _speeds(cases: list[tuple[RunConfig, tuple[int, ...], int]]) -> list[float]:
@@ -178,26 +172,30 @@ def _data(job: Job) -> Images:
     return _images(job.config, download=False)
 
 
-def _epoch_size(config: RunConfig, images: Images) -> float:
-    """The examples in an epoch of the first phase."""
-    examples = len(images.y_train) * (1 - config.split.valid / config.split.of)
-    examples = min(examples, config.trainer.max_examples or math.inf)
-    return examples + _held_out(config, images) if config.protocol.kind == "full" else examples
-
-
-def _held_out(config: RunConfig, images: Images) -> float:
-    examples = len(images.y_train) * config.split.valid / config.split.of
-    return min(examples, config.trainer.max_examples or math.inf)
+def _epoch_size(config: RunConfig, images: Images, in_second_phase: bool) -> float:
+    """Count an epoch's examples. Some phases train on the validation examples too."""
+    kind, share = config.protocol.kind, config.split.valid / config.split.of
+    everything = kind == "full" or (in_second_phase and kind != "finetune")
+    parts = (1 - share, share) if everything else (1 - share,)
+    return sum(min(len(images.y_train) * p, config.trainer.max_examples or math.inf) for p in parts)
 
 
 def _images_left(job: Job) -> int:
-    return round(_epochs_left(job) * _epoch_size(job.config, _data(job)))
-
-
-def _epochs_left(job: Job) -> float:
-    config, trained = job.config, 0
+    """Count the images that a job still needs, at the size of an epoch of its present phase."""
+    config, rows, second = job.config, [], None
     with suppress(Unreadable):  # resuming rewrites a damaged history
-        trained = 0 if config.force else len(job.folder.rows())
+        rows = [] if config.force else job.folder.rows()
+        second = None if job.status == "completed" else _second_phase(config, rows)
+    epochs = _epochs_left(job, len(rows))
+    if second:
+        done, fewest, most = second
+        # Whatever the study expects, allow the phase as many epochs again as it has had.
+        epochs = max(min(max(epochs, done, fewest - done), most - done), 1)
+    return round(epochs * _epoch_size(config, _data(job), in_second_phase=bool(second)))
+
+
+def _epochs_left(job: Job, trained: int) -> float:
+    config = job.config
     if trained and job.status == "completed":  # a per-epoch probe needs training replayed
         probes = [build_probe(job.config, name) for name in missing_probes(job.config, job.folder)]
         watched = [probe.epochs or trained for probe in probes if isinstance(probe, Watcher)]

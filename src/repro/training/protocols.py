@@ -44,38 +44,46 @@ def needs_first_weights(config: RunConfig, first: Outcome) -> bool:
     return protocol.kind != "retrain" or not stored
 
 
+def second_phase_limit(config: RunConfig, best_epoch: int | None) -> int | None:
+    """Return the most epochs that a second phase may take, given the first phase's best epoch."""
+    protocol = config.protocol
+    if protocol.kind == "finetune":
+        return _limit(config)
+    return _limit(config, protocol.epochs, best_epoch if protocol.until == "same_epochs" else None)
+
+
+def _limit(config: RunConfig, *epochs: int | None) -> int | None:
+    return min(filter(None, (*epochs, config.trainer.max_epochs)), default=None)
+
+
 def next_phase(
     config: RunConfig, data: TrainingData, outcomes: list[Outcome], history: Sequence[Row] = ()
 ) -> Phase:
     """Return the phase that follows those whose outcomes are given."""
     protocol, schedule = config.protocol, build_schedule(config, history)
     everything = torch.cat([data.train, data.valid])
-
-    def limit(*epochs: int | None) -> int | None:
-        return min(filter(None, (*epochs, config.trainer.max_epochs)), default=None)
-
     if protocol.kind == "full":
-        return Phase("full", everything, schedule, limit(protocol.epochs))
+        return Phase("full", everything, schedule, _limit(config, protocol.epochs))
     if not outcomes:
-        return Phase("holdout", data.train, schedule, limit(), patience=protocol.patience)
+        return Phase("holdout", data.train, schedule, _limit(config), patience=protocol.patience)
 
     best_epoch, best_update = outcomes[0]["best_epoch"], outcomes[0]["best_update"]
     lr, momentum = schedule(best_epoch, best_update)
+    limit = second_phase_limit(config, best_epoch)
     if protocol.kind == "finetune":
         assert protocol.lr_factor is not None
         fixed = lr * protocol.lr_factor, None if momentum is None else protocol.momentum
-        return Phase("finetune", data.train, lambda *_: fixed, limit(), protocol.patience)
+        return Phase("finetune", data.train, lambda *_: fixed, limit, protocol.patience)
 
     def resumed(epoch: int, update: int) -> tuple[float, float | None]:
         decayed, _ = schedule(best_epoch + epoch, best_update + update)
         return decayed if protocol.decay else lr, momentum
 
-    same_epochs = protocol.until == "same_epochs"
     return Phase(
         protocol.kind,
         everything,
         schedule if protocol.kind == "retrain" else resumed,
-        limit(protocol.epochs, best_epoch if same_epochs else None),
-        match=None if same_epochs else protocol.until,
+        limit,
+        match=None if protocol.until == "same_epochs" else protocol.until,
         fresh=protocol.kind == "retrain",
     )
