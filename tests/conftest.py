@@ -9,14 +9,18 @@ from helpers import TINY, write_npz
 from repro.cli.main import main
 from repro.compose.composer import Composer
 from repro.data import load
+from repro.launch import limit_garbage_collection
 from repro.launch.worker import Worker
 from repro.training.preparation import resolve_config
+
+
+def pytest_configure():
+    limit_garbage_collection()
 
 
 def pytest_collection_finish():
     """Keep the garbage collector off PyTorch's objects, where it would take a tenth of the time."""
     gc.freeze()
-    gc.set_threshold(10_000)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -75,5 +75,6 @@ def test_the_techniques(repro, in_process):
 def test_table_3_runs_on_an_archive_in_the_official_format(repro, in_process):
     """The suite reads small class folders. These images have the real size, and so does ZCA."""
     checksums = write_cifar(Path("data"))
-    repro("study", "table3", "budget=smoke", "seeds=1", "data_dir=data", NARROW, *checksums)
+    words = "budget=smoke", "seeds=1", "data_dir=data", NARROW, "trainer.threads=1"
+    repro("study", "table3", *words, *checksums)
     assert_has_a_verdict_from_completed_runs("table3")
