@@ -123,7 +123,8 @@ def _recipe_rows(studies: dict[str, Findings]) -> list[list[str]]:
     """Set each published recipe's test error and cost beside those of the paper's recipe."""
 
     def examples(runs: list[Run]) -> str:
-        return f"{statistics.fmean(map(_examples_seen, runs)) / 1e6:.1f} million" if runs else ""
+        seen = [run.examples_seen for run in runs]
+        return f"{statistics.fmean(seen) / 1e6:.1f} million" if seen else ""
 
     rows = []
     for name, table in RECIPES.items():
@@ -143,10 +144,6 @@ def _share_of_machine(provenance: dict[str, Any]) -> str:
     if provenance["device"] != "cpu":
         return str(provenance["hardware"])
     return f"{provenance['threads']} core{'s' * (provenance['threads'] > 1)}"
-
-
-def _examples_seen(run: Run) -> int:
-    return sum(phase["epochs"] * phase["examples"] for phase in run.result["phases"])
 
 
 def _headline_table(studies: dict[str, Findings]) -> str:
@@ -200,7 +197,7 @@ def _gap(findings: Findings) -> str | None:
         return f"only at budget={plan.budget}" if plan.budget != "paper" else "a changed recipe"
     arms_lacking: dict[str, list[str]] = defaultdict(list)
     for name, arm in study.arms.items():
-        if seeds := sorted(set(range(study.seeds)) - set(findings.results.finished(name))):
+        if seeds := sorted(set(study.seed_range()) - set(findings.results.finished(name))):
             text = f"seed{'s' * (len(seeds) > 1)} {', '.join(map(str, seeds))}"
             arms_lacking[text].append(arm.label)
     gaps = [
@@ -246,7 +243,7 @@ def _search(sweep: Sweep, store: Store) -> str:
 
 def _cost(runs: Iterable[Run]) -> str:
     runs = list(runs)
-    results, seen = [run.result for run in runs], sum(map(_examples_seen, runs))
+    results, seen = [run.result for run in runs], sum(run.examples_seen for run in runs)
     seconds = sum(result["provenance"]["seconds"] for result in results)
     hardware = " and ".join(sorted({result["provenance"]["hardware"] for result in results}))
     work = f"{len(results)} run(s), {seen / 1e6:.1f} million examples"

@@ -4,6 +4,7 @@ about: >-
   Shlens and Szegedy, 2015). The attack moves each pixel by 0.25, without clipping. Adversarial
   training keeps Table 1's recipe and protocol, and changes only the loss.
 seeds: 3
+first_seed: 5  # after Table 1's, whose runs are published without the weights that an attack needs
 overrides: [experiment=mnist_mlp, "probes=[attack]"]
 arms:
   plain: {label: Table 1's net, epochs: 400}

@@ -149,6 +149,19 @@ def test_an_unfinished_run_keeps_its_precision(repro, mine, precision):
     assert only_run().result["provenance"]["precision"] == precision
 
 
+def test_a_study_can_start_from_another_seed(repro, mine):
+    picture = {"kind": "tiles", "arm": "a", "measure": "filters/tiles"}
+    edit_study(first_seed=7, seeds=2, figures={"filters": {"caption": "C", "panels": [picture]}})
+    repro(*mine, "seeds=1", "probes=[filters]")
+    assert only_run().config["seed"] == 7 and claims()["rival"]["verdict"] == "inconclusive"
+    assert Path("outputs/report/figures/filters.png").is_file()
+    repro(*mine, "probes=[filters]")
+    assert sorted(run.config["seed"] for run in Store("outputs").runs()) == [7, 8]
+    assert claims()["rival"]["n"] == 2
+    edit_study(figures={"filters": {"caption": "C", "panels": [picture | {"seed": 0}]}})
+    assert "shows seed 0, which is below `first_seed`" in repro(*mine, "--dry-run").err
+
+
 def test_a_change_on_any_seed_counts(repro, mine):
     assert "optimizer.l2=1" in repro(*mine, "seeds=2", "optimizer.l2=${seed}").out
     assert claims()["easy"]["verdict"] == "indicative"

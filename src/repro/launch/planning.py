@@ -52,7 +52,7 @@ class _Planner:
         self._download = False if sweeper.dry_run else None
         self.budget = str(take(self.overrides, "budget")[0] or "paper")
         self.variant = study.budgets.get(self.budget, Variant())
-        self.seeds = range(seeds or self.variant.seeds or study.seeds)
+        self.seeds = study.seed_range(seeds or self.variant.seeds)
         self.notes, self.changes = [self.variant.note], []
         if self.budget != "paper" and study.trained_arms:  # a toy is the same at every budget
             self.changes.append(f"budget={self.budget}")
@@ -61,7 +61,7 @@ class _Planner:
         settings = sum(
             arm.trials if arm.draw else len(_points(arm, 0)) for arm in self.study.arms.values()
         )
-        check_job_count(settings * self.seeds.stop, f"The study {self.name}")
+        check_job_count(settings * len(self.seeds), f"The study {self.name}")
         trials, jobs, toys = [], [], []
         for arm_name, arm in self.study.arms.items():
             for seed in self.seeds:

@@ -84,7 +84,8 @@ def draw_plane(axes: Axes, panel: Picture, results: StudyResults) -> Rows:
 def _values(axes: Axes, panel: Picture, results: StudyResults) -> dict[str, Any]:
     """Return the values of the panel's trial. If it has none, hide the panel."""
     axes.grid(False)
-    result = results.chosen(panel.arm, panel.at).get(panel.seed)
+    seed = results.plan.study.first_seed if panel.seed is None else panel.seed
+    result = results.chosen(panel.arm, panel.at).get(seed)
     if result and isinstance(result.values.get(panel.measure), list):
         return result.values
     axes.set_visible(False)

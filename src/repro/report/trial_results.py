@@ -88,7 +88,7 @@ def _run_measures(run: Run) -> dict[str, Any]:
         "best_epoch": phases[0].get("best_epoch"),
         "units": ", ".join(str(layer.spec().get("units", "-")) for layer in layers),
         "examples_per_epoch": phases[0]["examples"],
-        "examples_seen": sum(phase["epochs"] * phase["examples"] for phase in phases),
+        "examples_seen": run.examples_seen,
         "seconds": result["provenance"]["seconds"],
     }
 

@@ -46,6 +46,11 @@ class Run:
     def overrides(self) -> list[str]:
         return list(self.config["origin"].get("overrides", []))
 
+    @property
+    def examples_seen(self) -> int:
+        """How many examples a completed run was trained on, over all its epochs and phases."""
+        return sum(phase["epochs"] * phase["examples"] for phase in self.result["phases"])
+
     @cached_property
     def blew_up(self) -> bool:
         """Whether the run completed although its loss exploded."""

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from repro.errors import UserError
-from repro.studies.figures import Line, Lines
+from repro.studies.figures import Line, Lines, Picture
 from repro.studies.spec import Study
 
 
@@ -39,3 +39,6 @@ def _warnings(study: Study) -> Iterator[str]:
         for panel in (panel for panel in figure.panels if isinstance(panel, Lines)):
             if not panel.y.measure and not (panel.lines and all(line.y for line in panel.lines)):
                 yield f"in figure '{stem}', the axis '{panel.y.label}' needs a `measure`."
+        for picture in (panel for panel in figure.panels if isinstance(panel, Picture)):
+            if picture.seed is not None and picture.seed < study.first_seed:
+                yield f"figure '{stem}' shows seed {picture.seed}, which is below `first_seed`."

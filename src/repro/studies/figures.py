@@ -69,7 +69,7 @@ class Picture(Section):
     arm: str
     measure: str = "field"
     at: float | None = None
-    seed: Annotated[int, Field(ge=0)] = 0
+    seed: Annotated[int, Field(ge=0)] | None = None  # by default, the study's first
 
 
 Panel = Annotated[Lines | Dots | Picture, Field(discriminator="kind")]

@@ -93,6 +93,7 @@ class Study(Section):
     title: str
     about: str = ""  # what was chosen where the paper is silent
     seeds: Count
+    first_seed: Annotated[int, Field(ge=0)] = 0
     overrides: list[str] = []
     arms: Annotated[dict[str, Arm], Field(min_length=1)]
     claims: list[Claim] = []
@@ -100,6 +101,10 @@ class Study(Section):
     columns: list[Column] = []
     figures: dict[FileName, Figure] = {}  # by default, the learning curves
     budgets: dict[str, Variant] = {}
+
+    def seed_range(self, count: int | None = None) -> range:
+        """Return the study's seeds, or as many of them as `count` says."""
+        return range(self.first_seed, self.first_seed + (count or self.seeds))
 
     @property
     def trained_arms(self) -> dict[str, Arm]:

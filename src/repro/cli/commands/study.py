@@ -5,7 +5,7 @@
   repro study paper --dry-run
 
 `paper` and `techniques` are suites: each runs many studies, and skips any whose data is missing.
-seeds=N runs seeds 0 to N - 1. Any other override applies to every run.
+seeds=N runs the study's first N seeds. Any other override applies to every run.
 """
 
 import argparse
