@@ -10,11 +10,13 @@ from torch import nn
 
 from repro import load_run
 from repro.compose.composer import Composer
+from repro.data.examples import Examples
 from repro.errors import UserError
 from repro.inference.build import build_network
 from repro.nn.batch_norm import accepting_one_example
 from repro.training import lifecycle
 from repro.training.preparation import resolve_config
+from repro.training.step import Step
 
 MODELS = """
 import torch
@@ -40,6 +42,12 @@ def pretrained(num_classes=3):
 class Pretrained(nn.Sequential):
     def __init__(self):
         super().__init__(*pretrained())
+
+def strided():
+    '''Its convolutions get maps of 8, 2, 1 and 1 pixels a side.'''
+    stem = nn.Conv2d(1, 32, 3, 4, 1)
+    rest = [nn.Conv2d(32, 32, 3, stride, 1) for stride in (2, 2, 1)]
+    return nn.Sequential(stem, *rest, nn.Flatten(), nn.Linear(32, 3))
 
 def number():
     return 3
@@ -135,6 +143,23 @@ def test_batch_norm_takes_one_example_by_its_running_averages():
     torch.testing.assert_close(y[0], normalised - 3, atol=1e-3, rtol=0)
     assert wide.running_mean.tolist() == pytest.approx([0.15, 0.55])
     assert single.running_mean.eq(3).all() and single.training and not frozen.training
+
+
+def test_in_bf16_a_convolution_of_an_input_narrower_than_its_stride_trains_in_fp32(model):
+    def gradients(precision):
+        words = f"trainer.precision={precision}", "trainer.device=cpu"
+        config = model("_target_: whole_models.strided", *words)
+        network, types = build_network(config, (1, 8, 8), 3), []
+        layers = [layer for layer in network.modules() if isinstance(layer, nn.Conv2d)]
+        for layer in layers:
+            layer.register_forward_hook(lambda _, x, y: types.append(y.dtype))
+        x, indices = torch.randn(6, 1, 8, 8, generator=torch.manual_seed(0)), torch.arange(6)
+        Step(config, network, Examples(x, indices % 3, None))._compute_gradients(indices)
+        return types, [layer.weight.grad for layer in layers]
+
+    (types, rounded), (_, exact) = gradients("bf16"), gradients("fp32")
+    assert types == [torch.bfloat16, torch.bfloat16, torch.float32, torch.bfloat16]
+    assert all((a - b).norm() < 0.05 * b.norm() for a, b in zip(rounded, exact, strict=True))
 
 
 def test_a_model_is_fine_tuned_with_a_new_output_layer(model):

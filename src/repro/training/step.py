@@ -12,6 +12,7 @@ from repro.data.augment import changes_labels
 from repro.data.examples import Examples
 from repro.errors import UserError
 from repro.nn.batch_norm import accepting_one_example
+from repro.nn.narrow_convolutions import narrow_inputs_in_fp32, strided_convolutions
 from repro.nn.network import Network
 from repro.optim import AdamW, Momentum, Muon, max_norm_
 from repro.training.average import WeightAverage
@@ -28,6 +29,8 @@ class Step:
     def __init__(self, config: RunConfig, network: Network, examples: Examples) -> None:
         self.network, self.examples = network, examples
         self.device, self.precision = examples.x.device, config.trainer.precision
+        cpu_bf16 = self.device.type == "cpu" and self.precision == "bf16"
+        self.strided = strided_convolutions(network) if cpu_bf16 else []
         self.augment, self.loss = build_augmentation(config), build_loss(config)
         # Either may be a module with tensors of its own. Those are checkpointed, but not trained.
         parts = {"augment": self.augment, "loss": self.loss}
@@ -124,6 +127,7 @@ class Step:
         with (
             self.network[-1].register_forward_hook(keep),
             autocast(self.device, self.precision),
+            narrow_inputs_in_fp32(self.strided) if self.strided else nullcontext(),
             accepting_one_example(self.network) if len(y) == 1 else nullcontext(),
         ):
             loss = self.loss(self.network, x, y)
