@@ -12,7 +12,7 @@ STUDIES := $(basename $(notdir $(wildcard conf/study/*.yaml)))
 export BUDGET SEEDS DATA_DIR
 OPTIONS := $${BUDGET:+"budget=$$BUDGET"} $${SEEDS:+"seeds=$$SEEDS"} $${DATA_DIR:+"data_dir=$$DATA_DIR"}
 
-.PHONY: demo setup test test-slow test-cli test-others test-kills test-paper test-suites test-end-to-end test-slow-others kernels lint report $(STUDIES)
+.PHONY: demo setup test test-slow kernels lint report $(STUDIES)
 
 demo: $(READY)
 	@$(BIN)/repro train experiment=demo $(ARGS)
@@ -39,29 +39,6 @@ test: kernels
 
 test-slow: $(READY)
 	$(BIN)/pytest -m slow $(ARGS)
-
-# The two parts of test and the five of test-slow, which CI runs side by side.
-test-cli: kernels
-	$(BIN)/pytest -m "not slow" tests/cli $(ARGS)
-
-test-others: kernels
-	$(BIN)/pytest -m "not slow" --ignore tests/cli $(ARGS)
-
-test-kills: kernels
-	$(BIN)/pytest -m slow tests/end_to_end/test_kills.py $(ARGS)
-
-test-paper: kernels
-	$(BIN)/pytest -m slow tests/end_to_end/test_suites.py -k make_paper $(ARGS)
-
-test-suites: kernels
-	$(BIN)/pytest -m slow tests/end_to_end/test_suites.py -k "not make_paper" $(ARGS)
-
-test-end-to-end: kernels
-	$(BIN)/pytest -m slow tests/end_to_end --ignore tests/end_to_end/test_kills.py \
-	  --ignore tests/end_to_end/test_suites.py $(ARGS)
-
-test-slow-others: kernels
-	$(BIN)/pytest -m slow --ignore tests/end_to_end $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -18,6 +18,11 @@ def pytest_configure():
     limit_garbage_collection()
 
 
+def pytest_collection_modifyitems(items):
+    """Start with the slow tests, so that parallel workers end together on the quick ones."""
+    items.sort(key=lambda item: not item.get_closest_marker("slow"))
+
+
 def pytest_collection_finish():
     """Keep the garbage collector off PyTorch's objects, where it would take a tenth of the time."""
     gc.freeze()
