@@ -3,6 +3,9 @@
 A formula in the fan-in would not do, because pooling, maxout and dropout also scale the signal.
 """
 
+from bisect import bisect_left
+from functools import cache
+
 import torch
 from torch import Tensor
 
@@ -19,14 +22,15 @@ MAX_LOGIT_SPREAD = 0.3
 
 def larger_range(config: RunConfig, x: Tensor, classes: int) -> float | None:
     """Return the largest safe `init.range`, or None if the run's weights start about that large."""
-    best, spread = None, 0.0
-    for limit in RANGES:
+
+    @cache
+    def spread(limit: float) -> float:
         init = Target.model_validate({"_target_": "repro.nn.init.uniform", "range": limit})
-        found = _logit_spread(config.model_copy(update={"init": init}), x, classes)
-        if not found <= MAX_LOGIT_SPREAD:
-            break
-        best, spread = limit, found
-    return best if spread > 2 * _logit_spread(config, x, classes) else None
+        return _logit_spread(config.model_copy(update={"init": init}), x, classes)
+
+    # The spread grows with the range, and NaN counts as too large.
+    safe = RANGES[: bisect_left(RANGES, True, key=lambda r: not spread(r) <= MAX_LOGIT_SPREAD)]
+    return safe[-1] if safe and spread(safe[-1]) > 2 * _logit_spread(config, x, classes) else None
 
 
 @torch.no_grad()
