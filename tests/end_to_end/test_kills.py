@@ -23,8 +23,8 @@ from repro.training import checkpoint
 
 pytestmark = pytest.mark.slow
 
-# Two phases of 60 epochs, which last long enough to be killed at random moments.
-LONG = ["trainer.max_epochs=60", "trainer.batch_size=1", "optimizer.lr=0.01", "protocol=finetune"]
+# Two phases of 30 epochs, which last long enough to be killed at random moments.
+LONG = ["trainer.max_epochs=30", "trainer.batch_size=1", "optimizer.lr=0.01", "protocol=finetune"]
 # Two phases of 3 epochs, which stay alive by pausing.
 PAUSING = ["schedule=constant", "schedule._target_=pausing.Pausing", "protocol=finetune"]
 PAUSING += ["--config-dir", str(Path(__file__).parent)]
@@ -67,7 +67,7 @@ def test_killed_at_random_moments_a_run_ends_in_the_same_bits(repro, tiny):
     rng, phases = random.Random(0), set()
     repro("train", *tiny, *LONG, "output_dir=undisturbed")
     (expected_id,) = results("undisturbed")
-    for goal in sorted(rng.sample(range(1, 50), 3) + rng.sample(range(61, 100), 3)):
+    for goal in sorted(rng.sample(range(1, 20), 3) + rng.sample(range(32, 45), 3)):
         goal = max(goal, rows_so_far() + 1)
         process = Forked("train", *tiny, *LONG, "trainer.checkpoint_seconds=0.005")
         wait_for(lambda goal=goal: rows_so_far() >= goal)

@@ -15,6 +15,8 @@ from helpers import ROOT, blobs, claims, write_cifar, write_folders, write_idx, 
 
 from repro.compose.composer import Composer
 from repro.runs.store import Store
+from repro.toys import approximation, ensembles, regions
+from repro.toys.fitting import minimise
 
 pytestmark = pytest.mark.slow
 
@@ -25,6 +27,17 @@ LARGER_SECOND_LAYER = (
     "++architecture.layers.1.init._target_=repro.nn.init.uniform "
     "++architecture.layers.1.init.range=0.8"
 )
+
+
+@pytest.fixture
+def short_fits(monkeypatch):
+    """Cut the toy problems short, which no budget does. tests/toys checks what they find."""
+
+    def briefly(loss, parameters, steps, lr):
+        minimise(loss, parameters, steps // 20, lr)
+
+    for module in (approximation, ensembles, regions):
+        monkeypatch.setattr(module, "minimise", briefly)
 
 
 def assert_has_a_verdict_from_completed_runs(table):
@@ -49,7 +62,8 @@ def assert_every_claim_has_a_value_and_every_figure_its_files(suite):
             assert {path.suffix for path in files} == {".png", ".pdf", ".csv"}, name
 
 
-def test_make_paper(tmp_path):
+def test_make_paper(tmp_path, repro, short_fits):
+    repro("study", "figure3", "budget=smoke")  # so the suite finds these, and fits Figure 1's alone
     write_idx(Path("my data/mnist"))
     write_svhn(Path("my data/svhn"))
     for classes in (10, 100):
@@ -65,7 +79,7 @@ def test_make_paper(tmp_path):
     assert_every_claim_has_a_value_and_every_figure_its_files("paper")
 
 
-def test_the_techniques(repro, in_process):
+def test_the_techniques(repro, in_process, short_fits):
     """Starting a job's process takes longer than its training, and `make paper` checks that."""
     write_idx(Path("data/mnist"))
     repro("study", "techniques", "budget=smoke", "data_dir=data", NARROW, "trainer.threads=1")
