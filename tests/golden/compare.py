@@ -14,8 +14,11 @@ def stored(name):
     return json.loads((RELEASE / f"{name}.json").read_bytes())
 
 
-def assert_same_outcome(found, expected):
-    """Every stored number must be there, within the tolerance. New keys may be there too."""
+def assert_same_outcome(found, expected, ties=None):
+    """Every stored number must be there, within the tolerance. New keys may be there too.
+
+    `ties` has the release's other value of a number that depends on the processor.
+    """
     assert [len(found[key]) for key in ("rows", "phases")] == [
         len(expected[key]) for key in ("rows", "phases")
     ]
@@ -23,6 +26,9 @@ def assert_same_outcome(found, expected):
     del expected["weights_sha256"]
     for key, value in expected.items():
         if isinstance(value, float):
-            assert found.get(key) == pytest.approx(value, rel=TOLERANCE, abs=1e-7), key
+            values = value, (ties or {}).get(key, value)
+            assert found.get(key) in [pytest.approx(v, rel=TOLERANCE, abs=1e-7) for v in values], (
+                key
+            )
         elif value != {}:
             assert found.get(key, "missing") == value, key

@@ -6,7 +6,7 @@ import pytest
 from golden.compare import assert_same_outcome, stored
 from golden.record import folder_in, outcome
 
-CASES = stored("losses")
+CASES, TIES = stored("losses"), stored("ties")
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -16,6 +16,6 @@ def test_training_gives_the_stored_losses(repro, needs, name):
     expected = CASES[name]["outcome"]
     found = outcome(folder_in(repro("train", *CASES[name]["overrides"].split()).out))
     assert len(found["phases"]) == 2
-    assert_same_outcome(found, expected)
+    assert_same_outcome(found, expected, TIES.get(name))
     if os.environ.get("GOLDEN_EXACT") and name.endswith("-plain"):
         assert found["weights_sha256"] == expected["weights_sha256"]
