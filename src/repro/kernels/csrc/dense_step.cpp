@@ -38,6 +38,19 @@ struct Labels {
   }
 };
 
+// Take the max with zero. Where zero wins, the winner becomes -1. This loop and the next always
+// store, so that they need no branch: the processor could not predict which units are active.
+void rectify(float* h, int32_t* winner, Index size) {
+  for (Index i = 0; i < size; i++) {
+    winner[i] = h[i] <= 0 ? -1 : winner[i];
+    h[i] = h[i] <= 0 ? 0 : h[i];
+  }
+}
+
+void rectify_gradient(float* grad_h, const int32_t* winner, Index size) {
+  for (Index i = 0; i < size; i++) grad_h[i] = winner[i] < 0 ? 0 : grad_h[i];
+}
+
 struct Activations {
   Buffer<> x, h;  // the input after dropout, and the output, which its gradient then replaces
   Buffer<int32_t> winner;
@@ -69,9 +82,7 @@ struct Pass {
     dropout(x, now.x, layer.batch * layer.channels, seed, block.p, block.scale);
     // The training loop checks the weights for NaN once an epoch.
     dense_layer(layer, now.x, block.weight, block.bias, now.h, now.winner, false);
-    for (Index j = 0; block.min_zero && j < layer.batch * layer.units; j++) {
-      if (now.h[j] <= 0) now.h[j] = 0, now.winner[j] = -1;  // the constant won
-    }
+    if (block.min_zero) rectify(now.h, now.winner, layer.batch * layer.units);
   }
 
   // Turn logits into the gradient of the mean loss, and add up the loss and the errors.
@@ -96,9 +107,7 @@ struct Pass {
 
   static void backward(const Block& block, int64_t seed, Activations& now, float* grad_x) {
     const LayerSizes& layer = block.layer;
-    for (Index j = 0; block.min_zero && j < layer.batch * layer.units; j++) {
-      if (now.winner[j] < 0) now.h[j] = 0;
-    }
+    if (block.min_zero) rectify_gradient(now.h, now.winner, layer.batch * layer.units);
     const SparseMatrix by_example = piece_gradients(layer, now.h, now.winner);
     if (grad_x) {
       dense_input_gradient(layer, by_example, block.weight, grad_x);
