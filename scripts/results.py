@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from repro.compose.composer import Composer
+from repro.compose.study_files import load_studies
 from repro.files import write_file
 from repro.report.figure_cache import READY_MADE, figure_names, update_figures
 from repro.report.figures import draw
@@ -64,7 +65,7 @@ def published(root: Path = ROOT) -> Store:
 def texts(root: Path = ROOT) -> dict[Path, str]:
     """Return what each generated text file should hold."""
     store, readme = published(root), root / "README.md"
-    studies = findings_in(store, Composer().studies())
+    studies = findings_in(store, load_studies(Composer()))
     summary = _summary(studies)
     return {
         store.root / "claims.json": json.dumps(claims_of(studies), indent=1) + "\n",

@@ -15,6 +15,7 @@ from PIL import Image
 
 from repro import load_run
 from repro.compose.composer import Composer
+from repro.compose.study_files import load_study
 from repro.data import custom
 from repro.data.split import hold_out
 from repro.launch.planning import make_plan
@@ -192,4 +193,7 @@ def test_a_study_of_a_table_follows_its_recipe_and_needs_validation_to_choose(
     err = repro("study", "table", "--config-dir", "mine", "--dry-run").err
     assert ("no validation error to choose by" in err) == warns
     composer = Composer(Path("mine"))
-    assert make_plan("table", composer.study("table"), [], Sweeper(composer, [])).plan.changes == []
+    assert (
+        make_plan("table", load_study(composer, "table"), [], Sweeper(composer, [])).plan.changes
+        == []
+    )

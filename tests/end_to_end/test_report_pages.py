@@ -9,6 +9,7 @@ from report_folders import copy_published, save_copy
 from stored_runs import epoch, write_runs
 
 from repro.compose.composer import Composer
+from repro.compose.study_files import load_study
 from repro.report.labels import MEANINGS
 from repro.report.write import write_report
 from repro.studies.plan import saved_plans
@@ -41,7 +42,7 @@ def report(tmp_path_factory):
     copy_published(store, "table2")
     claims = [c.dump() | {"text": MARKUP} for c in saved_plans(store)["table2"].study.claims]
     save_copy(store, "table2", "odd #1", title=MARKUP, about=MARKUP, claims=claims)
-    known = {f"table{n}": Composer().study(f"table{n}") for n in range(1, 6)}
+    known = {f"table{n}": load_study(Composer(), f"table{n}") for n in range(1, 6)}
     with store.folder("busy").locked():
         return write_report(store, known)
 

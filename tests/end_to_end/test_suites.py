@@ -14,6 +14,7 @@ import pytest
 from helpers import ROOT, blobs, claims, write_cifar, write_folders, write_idx, write_svhn
 
 from repro.compose.composer import Composer
+from repro.compose.study_files import load_study
 from repro.runs.store import Store
 from repro.toys import approximation, ensembles, regions
 from repro.toys.fitting import minimise
@@ -52,8 +53,8 @@ def assert_has_a_verdict_from_completed_runs(table):
 
 def assert_every_claim_has_a_value_and_every_figure_its_files(suite):
     composer, found = Composer(), claims()
-    for member in composer.study(suite).studies:
-        study = composer.study(member)
+    for member in load_study(composer, suite).studies:
+        study = load_study(composer, member)
         if re.fullmatch(r"table\d", member):
             assert_has_a_verdict_from_completed_runs(member)
         assert [c.id for c in study.claims if found[c.id]["mean"] is None] == []

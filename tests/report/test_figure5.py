@@ -8,12 +8,13 @@ import results
 from PIL import Image
 
 from repro.compose.composer import Composer
+from repro.compose.study_files import load_study
 from repro.runs.store import Store
 from repro.studies.plan import saved_plans
 
 
 def test_the_authors_curves_agree_with_the_studys_other_numbers():
-    study = Composer().study("figure5")
+    study = load_study(Composer(), "figure5")
     lines = study.figures["figure5"].panels[0].lines
     assert [len(line.paper.x) for line in lines] == [len(line.paper.y) for line in lines]
     best = {line.arm: min(line.paper.y) for line in lines if line.label.startswith("Validation")}

@@ -10,6 +10,7 @@ import results as published_results
 from report.test_verdicts import LESS, STUDY, compared, judged, results
 
 from repro.compose.composer import Composer
+from repro.compose.study_files import load_studies
 from repro.errors import UserError
 from repro.report.headlines import count_sentences, counts_by_source, headlines
 from repro.report.labels import INTERVALS, MEANINGS
@@ -192,7 +193,7 @@ def test_a_loss_that_blew_up_is_marked_in_the_tables():
 
 @pytest.fixture(scope="module")
 def studies():
-    return Composer().studies()
+    return load_studies(Composer())
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ import pytest
 import results
 
 from repro.compose.composer import Composer
+from repro.compose.study_files import load_studies
 from repro.report.formats import Table
 from repro.report.tables import scoreboard, tables_of
 from repro.report.write import findings_in
@@ -40,7 +41,7 @@ def awkward_tables():
 
 @pytest.fixture(scope="module")
 def published_tables():
-    studies = list(findings_in(results.published(), Composer().studies()).values())
+    studies = list(findings_in(results.published(), load_studies(Composer())).values())
     return [*(t for findings in studies for t in tables_of(findings).values()), scoreboard(studies)]
 
 

@@ -14,6 +14,7 @@ from report_folders import copy_published, save_copy
 from stored_runs import epoch, write_runs
 
 from repro.compose.composer import Composer
+from repro.compose.study_files import load_study
 from repro.report import write
 from repro.report.write import ReportWriter, write_report
 from repro.runs.store import Store
@@ -24,7 +25,7 @@ REPORT = Path("outputs/report")
 
 @pytest.fixture(scope="module")
 def known():
-    return {name: Composer().study(name) for name in ("table2", "figure4", "table5")}
+    return {name: load_study(Composer(), name) for name in ("table2", "figure4", "table5")}
 
 
 @pytest.fixture

@@ -10,6 +10,7 @@ from helpers import ROOT
 from pydantic import BaseModel
 
 from repro.compose.composer import Composer
+from repro.compose.study_files import load_studies
 from repro.errors import UserError
 from repro.studies.checks import check_study
 from repro.studies.spec import Study, Suite
@@ -73,7 +74,7 @@ def example():
 
 
 def test_neither_the_example_nor_a_shipped_study_has_a_slip():
-    studies = Composer().studies() | {"example": Study.parse(example())}
+    studies = load_studies(Composer()) | {"example": Study.parse(example())}
     assert [w for name, study in studies.items() for w in check_study(name, study)] == []
 
 

@@ -3,12 +3,13 @@
 import pytest
 
 from repro.compose.composer import Composer
+from repro.compose.study_files import load_study
 from repro.runs.identity import first_phase, recipe
 
 
 def config_of(study, arm, *overrides):
     composer = Composer()
-    spec = composer.study(study)
+    spec = load_study(composer, study)
     return composer.config([*spec.overrides, *spec.arms[arm].overrides, *overrides])
 
 
@@ -31,7 +32,7 @@ def test_the_small_nets_retraining_starts_with_its_holdout_run():
 
 def test_the_rectifier_is_one_of_its_searchs_trials_and_the_search_sees_no_test_data():
     search = "table1_rectifier_search"
-    trials = [config_of(search, arm) for arm in Composer().study(search).arms]
+    trials = [config_of(search, arm) for arm in load_study(Composer(), search).arms]
     chosen = first_phase(config_of("table1_rectifier", "rectifier"))
     assert recipe(chosen) in [recipe(trial) for trial in trials]
     assert not any(trial.trainer.score_test for trial in trials)

@@ -12,6 +12,7 @@ from PIL import Image
 
 from repro import load_run
 from repro.compose.composer import Composer
+from repro.compose.study_files import load_study
 from repro.data import Images
 from repro.errors import UserError
 from repro.inference import initial_weights
@@ -177,7 +178,7 @@ def test_a_study_of_fine_tuning_follows_its_own_recipe(source):
     Path("mine/study").mkdir(parents=True)
     Path("mine/study/tuning.yaml").write_text(json.dumps(study))
     composer = Composer(Path("mine"))
-    planned = make_plan("tuning", composer.study("tuning"), [], Sweeper(composer, []))
+    planned = make_plan("tuning", load_study(composer, "tuning"), [], Sweeper(composer, []))
     assert planned.plan.changes == [] and planned.jobs[0].config.init.spec()["new_output"]
 
 

@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 
 from repro.api.arguments import Overrides
 from repro.compose.composer import Composer
+from repro.compose.hydra_settings import HydraSettings
 from repro.compose.overrides import is_swept
 from repro.compose.ranges import format_override
 from repro.errors import RunFailed, UserError
@@ -39,7 +40,7 @@ def run(task: str, arguments: tuple[Any, ...]) -> Any:
 
 def _train(given: Sequence[Overrides], config_dir: Path | None, estimate: bool) -> tuple[Any, ...]:
     started, composer, overrides = time.monotonic(), Composer(config_dir), _as_text(given)
-    if any(map(is_swept, overrides)) or composer.launch_mode(overrides) != "single":
+    if any(map(is_swept, overrides)) or HydraSettings(composer).launch_mode(overrides) != "single":
         raise UserError(
             "repro.train trains one run on this machine, but these settings ask for several values "
             "or for a launcher. Call it in a loop, or use repro.study or `repro train -m`."

@@ -11,6 +11,7 @@ from typing import Any
 import yaml
 
 from repro.compose.composer import Composer
+from repro.compose.hydra_settings import HydraSettings
 from repro.config.run import RunConfig
 from repro.config.schema import flatten
 from repro.errors import UserError, suggest
@@ -26,7 +27,7 @@ def print_config(
     composer: Composer, overrides: Sequence[str], part: str, package: str | None
 ) -> None:
     """Print the `job`'s config, `hydra`'s own or `all`, or only the section called `package`."""
-    values: Any = {} if part == "job" else {"hydra": composer.hydra_config(overrides)}
+    values: Any = {} if part == "job" else {"hydra": HydraSettings(composer).as_written(overrides)}
     if part != "hydra":
         config = _fitted_to_table(composer.config(overrides, import_targets=False))
         values |= config.dump(exclude_unset=True)

@@ -4,9 +4,8 @@ import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import yaml
 from hydra import compose, initialize_config_dir
@@ -17,22 +16,13 @@ from omegaconf import DictConfig, OmegaConf
 from repro.compose import dependent_defaults, ignored, slips
 from repro.compose.hydra_errors import as_user_errors, to_dict
 from repro.compose.hydra_private import apply_overrides, fast_yaml_loader
-from repro.compose.hydra_section import (
-    LAUNCHER,
-    HydraSection,
-    is_for_sweep,
-    typed_params,
-    unused_warnings,
-)
 from repro.compose.overrides import is_for_hydra, key_of, parse, quoted
 from repro.compose.user_folder import UserFolder, make_importable
 from repro.config import shipped
 from repro.config.paths import CONF, in_natural_order
 from repro.config.run import RunConfig
-from repro.config.schema import check_file_name
 from repro.errors import UserError, suggest
 from repro.runs.identity import digest
-from repro.studies.spec import Study, Suite
 
 log = logging.getLogger(__name__)
 
@@ -62,9 +52,8 @@ class Composer:
         self.user_folder = UserFolder(config_dir) if config_dir is not None else None
         files = self.user_folder.files.items() if self.user_folder else []
         # No shipped file does, and only such a file can change Hydra's own settings.
-        self._files_name_hydra = any("hydra" in name + file.text for name, file in files)
+        self.files_name_hydra = any("hydra" in name + file.text for name, file in files)
         self._warned: set[str] = set()
-        self._sections: dict[tuple[str, ...], HydraSection] = {}
         if self.user_folder:
             self.folders.append(self.user_folder.copy)
             self.search_path = [f"hydra.searchpath=[{quoted(f'file://{self.folders[1]}')}]"]
@@ -83,11 +72,11 @@ class Composer:
     def config(self, overrides: Sequence[str], import_targets: bool = True) -> RunConfig:
         """Compose and validate the config of one run, and warn of settings that have no effect.
 
-        Overrides for Hydra itself are left to `launcher_overrides`. Without `import_targets`, no
+        Overrides for Hydra itself are left to `HydraSettings`. Without `import_targets`, no
         code that the config names is run, and the warnings that need it are left out.
         """
         overrides = [override for override in overrides if not is_for_hydra(override)]
-        with self._explaining(overrides):
+        with self.explaining(overrides):
             values = dependent_defaults.complete(self._run_values(overrides), import_targets)
             config = RunConfig.parse(values)
             # A shipped recipe may hold a key that another choice makes idle, which is no mistake.
@@ -100,65 +89,6 @@ class Composer:
             self.warn(ignored.repeated_dropout(config.architecture))
             self.warn(slips.with_place(m, files) for m in ignored.null_arguments(values))
         return config
-
-    def hydra_section(self, overrides: Sequence[str]) -> HydraSection:
-        """Read what one job's files have under `hydra`, and add any typed sweeper params."""
-        typed = typed_params(overrides)
-        if not self._files_name_hydra:
-            return HydraSection(params=typed)
-        choices = self._choices([self._canonical(o) for o in overrides if not is_for_hydra(o)])
-        if (key := tuple(choices)) not in self._sections:
-            with self._explaining(overrides):
-                config = self.compose(self.name, key)
-                launcher = config.hydra.runtime.choices[LAUNCHER]
-                default = self.compose(None, [f"{LAUNCHER}={launcher}"])
-                with as_user_errors(overrides, dict):
-                    values = [o for o in overrides if o not in choices and not is_for_hydra(o)]
-                    # The launcher's settings may refer to other keys, such as ${name}.
-                    if "${" in str(config.hydra.launcher).replace("${hydra.", ""):
-                        apply_overrides([parse(self._canonical(o)) for o in values], config)
-                    self._sections[key] = HydraSection.read(config, default)
-        return replace(self._sections[key], params=self._sections[key].params + typed)
-
-    def hydra_config(self, overrides: Sequence[str]) -> Any:
-        """Return the whole `hydra` section, with its interpolations as they are written."""
-        kept = [self._canonical(o) for o in overrides if not is_for_sweep(o)]
-        with self._explaining(overrides):
-            config = self.compose(self.name, kept)
-        return OmegaConf.to_container(config.hydra, enum_to_str=True)
-
-    def launch_mode(self, overrides: Sequence[str]) -> Literal["single", "launcher", "sweep"]:
-        """Say what `repro train` does without -m: one run here, one by a launcher, or a sweep.
-
-        Choosing a launcher implies -m. Hydra itself would ignore the launcher.
-        """
-        if any(map(is_for_hydra, overrides)):
-            return "sweep"
-        section = self.hydra_section([o for o in overrides if not parse(o).is_sweep_override()])
-        if section.mode == "MULTIRUN":
-            return "sweep"
-        if section.params:
-            self.warn(["hydra.sweeper.params is not used for a single run. Add -m to sweep."])
-        return "launcher" if self.launcher_overrides(overrides, [section]) else "single"
-
-    def launcher_overrides(
-        self, overrides: Sequence[str], sections: Sequence[HydraSection]
-    ) -> list[str]:
-        """Return the overrides for Hydra: those that the jobs' files amount to, then those typed.
-
-        A launcher that is typed replaces another one in the files, along with its settings.
-        """
-        self.warn(unused_warnings(overrides, sections))
-        typed = [o for o in overrides if is_for_hydra(o) and not is_for_sweep(o)]
-        chosen = [o.lstrip("+") for o in typed if key_of(o) == LAUNCHER][-1:]
-        launchers = list(dict.fromkeys(section.launcher for section in sections))
-        if chosen:
-            launchers = [launcher for launcher in launchers if chosen[0] in launcher]
-        first = next(filter(None, launchers), ())
-        if len(launchers) > 1:
-            settings = " ".join(override.lstrip("+") for override in first)
-            self.warn([f"The jobs' files differ in their launcher. All jobs take {settings}."])
-        return [*first, *typed]
 
     def warn(self, messages: Iterable[str]) -> None:
         """Log each warning once, however many jobs it applies to."""
@@ -180,7 +110,7 @@ class Composer:
             raise
 
     @contextmanager
-    def _explaining(self, overrides: Sequence[str]) -> Iterator[None]:
+    def explaining(self, overrides: Sequence[str]) -> Iterator[None]:
         """Trace an error back to the user's own files, if it comes from one."""
         try:
             yield
@@ -190,7 +120,7 @@ class Composer:
             raise UserError(slips.explain(str(error), self.user_folder, overrides)) from error
 
     def _run_values(self, overrides: list[str]) -> dict[str, Any]:
-        presets, values = self._values(self.name, [*map(self._canonical, overrides)])
+        presets, values = self._values(self.name, [*map(self.canonical, overrides)])
         if self.base:
             presets = self.base["origin"].get("presets", {})
             overrides = self.base["origin"].get("overrides", []) + overrides
@@ -210,35 +140,8 @@ class Composer:
             override.partition("=")[2] for override in overrides if key_of(override) == group
         ] or ["default"]
         values = [override for override in overrides if key_of(override) != group]
-        with self._explaining(overrides):
+        with self.explaining(overrides):
             return dict(self._values(f"{group}/{chosen[-1]}", values)[1][group])
-
-    def study(self, name: str) -> Study | Suite:
-        if self.user_folder and (error := self.user_folder.broken.get(f"study/{name}")):
-            raise UserError(error)
-        try:
-            check_file_name(name)
-        except ValueError as cause:
-            raise UserError(f"study: {cause}") from cause
-        with self._explaining([f"study={name}"]):
-            values = self.option("study", name, "study")
-            return (Suite if "studies" in values else Study).parse(values, f"study {name}")
-
-    def studies(self) -> dict[str, Study]:
-        """Load every study, and warn of those whose file is broken.
-
-        Studies that belong to a suite come first, in the suite's order.
-        """
-        broken = self.user_folder.broken if self.user_folder else {}
-        unread = [name.removeprefix("study/") for name in broken if name.startswith("study/")]
-        found = {}
-        for name in [*self.options("study"), *unread]:
-            try:
-                found[name] = self.study(name)
-            except UserError as error:
-                self.warn([f"The study {name} is left out. {' '.join(str(error).splitlines())}"])
-        order = [name for s in found.values() if isinstance(s, Suite) for name in s.studies]
-        return {n: s for n in [*order, *found] if isinstance(s := found.get(n), Study)}
 
     def option(self, group: str, name: str, key: str) -> dict[str, Any]:
         """Load one option of a group by itself. An error message names `key`."""
@@ -256,7 +159,7 @@ class Composer:
         """Compose with Hydra, and keep its own `hydra` section."""
 
         def known_keys() -> Any:
-            choices = self._choices(overrides)  # if there is nothing else, a choice is at fault
+            choices = self.choices(overrides)  # if there is nothing else, a choice is at fault
             fewer = choices if len(choices) < len(overrides) else []
             return OmegaConf.to_container(self.compose(name, fewer))
 
@@ -269,10 +172,10 @@ class Composer:
         Reading and merging the files is slow, and most jobs of a sweep choose the same options, so
         the merged config is cached.
         """
-        choices = self._choices(overrides)
+        choices = self.choices(overrides)
         if (key := (*self.search_path, name, *choices)) not in _merged:
             # Composing Hydra's own groups would take a quarter of the time.
-            unused = [] if self._files_name_hydra else [f"~hydra/{group}" for group in HYDRA_GROUPS]
+            unused = [] if self.files_name_hydra else [f"~hydra/{group}" for group in HYDRA_GROUPS]
             merged = self.compose(name, [*choices, *unused])
             chosen = merged.hydra.runtime.choices.items()
             presets = {str(g): str(o) for g, o in chosen if o and not g.startswith("hydra")}
@@ -287,7 +190,7 @@ class Composer:
             apply_overrides(parsed, config)
         return presets, to_dict(config)
 
-    def _choices(self, overrides: Sequence[str]) -> list[str]:
+    def choices(self, overrides: Sequence[str]) -> list[str]:
         """Return the overrides that choose an option of a group."""
         for override in overrides:
             if parse(override).is_sweep_override():
@@ -299,7 +202,7 @@ class Composer:
         is_folder = group.startswith("hydra/") or any((f / group).is_dir() for f in self.folders)
         return is_folder and not isinstance(parse(override).value(), dict)
 
-    def _canonical(self, override: str) -> str:
+    def canonical(self, override: str) -> str:
         """Accept common variants of an override, such as `activation=` or a needless `+`."""
         key = key_of(override := dependent_defaults.as_model(override))
         if key == "study":

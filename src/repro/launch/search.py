@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from repro.compose.composer import Composer
 from repro.compose.hydra_section import is_for_sweep
+from repro.compose.hydra_settings import HydraSettings
 from repro.compose.overrides import (
     check_job_count,
     command_line,
@@ -67,10 +68,11 @@ class _Searcher:
         self.fixed = [o for o in for_runs if o not in swept]
         self.seeds = [seed for seed, _ in expand([o for o in swept if key_of(o) == "seed"])]
         self.base = composer.config(self.fixed)
-        section = composer.hydra_section([*self.fixed, *filter(is_for_sweep, overrides)])
+        hydra = HydraSettings(composer)
+        section = hydra.section([*self.fixed, *filter(is_for_sweep, overrides)])
         if section.params:
             log.warning("A search does not use hydra.sweeper.params. Give its ranges as overrides.")
-        self.sweeper = Sweeper(composer, composer.launcher_overrides(overrides, [section]))
+        self.sweeper = Sweeper(composer, hydra.launcher_overrides(overrides, [section]))
         for stage in filter(None, (self.settings.rate_stage, *self.settings.stages)):
             check_job_count(stage.trials * len(self.seeds), "A stage of the search")
 

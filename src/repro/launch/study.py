@@ -8,7 +8,9 @@ from typing import Any
 
 from repro.compose.composer import Composer
 from repro.compose.hydra_section import LAUNCHER
+from repro.compose.hydra_settings import HydraSettings
 from repro.compose.overrides import is_for_hydra, key_of, take
+from repro.compose.study_files import load_studies, load_study
 from repro.config.run import RunConfig
 from repro.errors import DataMissing, UserError
 from repro.launch.cost import announce_cost
@@ -58,12 +60,12 @@ class StudyRunner:
     def __init__(
         self, composer: Composer, name: str, overrides: Sequence[str], dry_run: bool = False
     ) -> None:
-        self.is_suite = isinstance(composer.study(name), Suite)
+        self.is_suite = isinstance(load_study(composer, name), Suite)
         members = _members(composer, name)
         for member, study in members.items():
             composer.warn(check_study(member, study))
-        self.known = composer.studies()  # for the report
-        for_hydra = _launcher_overrides(composer, members.values(), overrides)
+        self.known = load_studies(composer)  # for the report
+        for_hydra = _launcher_overrides(HydraSettings(composer), members.values(), overrides)
         self.sweeper = Sweeper(composer, for_hydra, dry_run)
         self.studies, self.missing_data = _plan(name, members, list(overrides), self.sweeper)
         self.jobs: list[Job] = [job for study in self.studies for job in study.jobs]
@@ -125,11 +127,11 @@ class StudyRunner:
 
 def _members(composer: Composer, name: str) -> dict[str, Study]:
     """Load the studies of a suite, or else the one study of this name."""
-    requested, members = composer.study(name), {}
+    requested, members = load_study(composer, name), {}
     if isinstance(requested, Study):
         return {name: requested}
     for member in requested.studies:
-        if not isinstance(study := composer.study(member), Study):
+        if not isinstance(study := load_study(composer, member), Study):
             raise UserError(
                 f"study {name}: '{member}' is a list of studies. Name its members in its place."
             )
@@ -138,18 +140,18 @@ def _members(composer: Composer, name: str) -> dict[str, Study]:
 
 
 def _launcher_overrides(
-    composer: Composer, studies: Iterable[Study], overrides: Sequence[str]
+    hydra: HydraSettings, studies: Iterable[Study], overrides: Sequence[str]
 ) -> list[str]:
     """Gather what is asked of Hydra by the arms' files, the studies' overrides and the user's."""
     typed = take(overrides, "seeds")[1]
     arms = [[*s.overrides, *arm.overrides] for s in studies for arm in s.trained_arms.values()]
-    sections = [composer.hydra_section([*own, *typed]) for own in arms]
+    sections = [hydra.section([*own, *typed]) for own in arms]
     if any(section.params for section in sections):
         log.warning("A study does not use hydra.sweeper.params. Give an arm `vary` in its place.")
     listed = dict.fromkeys(override for own in arms for override in own if is_for_hydra(override))
     if LAUNCHER in map(key_of, typed):  # it replaces the study's launcher, with its settings
         listed = {}
-    return composer.launcher_overrides([*listed, *typed], sections)
+    return hydra.launcher_overrides([*listed, *typed], sections)
 
 
 def _plan(

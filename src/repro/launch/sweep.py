@@ -7,6 +7,7 @@ from typing import Any
 
 from repro.compose.composer import Composer
 from repro.compose.hydra_section import HydraSection, is_for_sweep
+from repro.compose.hydra_settings import HydraSettings
 from repro.compose.overrides import (
     check_job_count,
     command_line,
@@ -39,8 +40,9 @@ def run_sweep(composer: Composer, overrides: Sequence[str], use_params: bool = T
 
     With `use_params`, the keys under `hydra.sweeper.params` are swept too, unless they are typed.
     """
-    combinations, sections = _combinations(composer, overrides, use_params)
-    sweeper = Sweeper(composer, composer.launcher_overrides(overrides, sections))
+    hydra = HydraSettings(composer)
+    combinations, sections = _combinations(hydra, overrides, use_params)
+    sweeper = Sweeper(composer, hydra.launcher_overrides(overrides, sections))
     if len(combinations) >= MANY_JOBS:
         log.info("Checking the configs of %s jobs.", f"{len(combinations):,}")
     if not combinations:
@@ -71,12 +73,12 @@ def run_sweep(composer: Composer, overrides: Sequence[str], use_params: bool = T
 
 
 def _combinations(
-    composer: Composer, overrides: Sequence[str], use_params: bool
+    hydra: HydraSettings, overrides: Sequence[str], use_params: bool
 ) -> tuple[list[tuple[list[str], dict[str, Any]]], list[HydraSection]]:
     """Return each job's overrides and swept values, and the `hydra` sections of their files."""
     typed = expand([override for override in overrides if not is_for_hydra(override)])
     for_sweep, keys = list(filter(is_for_sweep, overrides)), set(map(key_of, overrides))
-    sections = [composer.hydra_section([*job, *for_sweep]) for job, _ in typed]
+    sections = [hydra.section([*job, *for_sweep]) for job, _ in typed]
     params = [[p for p in s.params if use_params and key_of(p) not in keys] for s in sections]
     check_job_count(sum(map(count_jobs, params)), "The sweep")
     combinations = [

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from repro.compose.composer import Composer
 from repro.compose.overrides import key_of
+from repro.compose.study_files import load_studies
 from repro.config.run import RunConfig
 from repro.errors import UserError
 from repro.report.verdicts import Findings
@@ -68,5 +69,5 @@ def _online_config(composer: Composer, overrides: Sequence[str]) -> RunConfig:
 
 def _started_studies(composer: Composer, store: Store) -> list[Findings]:
     """Write the report, whose figures are sent, and return the studies that have been started."""
-    report = write_report(store, composer.studies())
+    report = write_report(store, load_studies(composer))
     return [findings for findings in report.studies.values() if findings.plan.slots]

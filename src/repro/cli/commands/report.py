@@ -12,6 +12,7 @@ from pathlib import Path
 
 from repro.cli.arguments import add_config_arguments
 from repro.compose.composer import Composer
+from repro.compose.study_files import load_studies
 from repro.errors import UserError
 from repro.report.live import LiveReport
 from repro.report.server import ReportServer
@@ -40,7 +41,7 @@ def run(args: argparse.Namespace) -> int:
     if args.port is not None and not 0 <= args.port <= 65535:
         raise UserError(f"--port: should be from 0 to 65535, not {args.port}.")
     composer = Composer(args.config_dir)
-    writer = ReportWriter(Store(composer.config(args.overrides).output_dir), composer.studies())
+    writer = ReportWriter(Store(composer.config(args.overrides).output_dir), load_studies(composer))
     report = writer.write()
     if started := [findings for findings in report.studies.values() if findings.plan.slots]:
         print(f"{scoreboard(started).text()}\n")

@@ -15,6 +15,7 @@ from repro.cli.showing import print_config, print_network
 from repro.cli.summary import exit_status, print_summary, same_command
 from repro.compose.catalog import GROUPS, group_names
 from repro.compose.composer import Composer
+from repro.compose.hydra_settings import HydraSettings
 from repro.compose.overrides import is_swept
 from repro.config.run import RunConfig
 from repro.errors import UserError
@@ -84,7 +85,7 @@ def run(args: argparse.Namespace) -> int:
         with composer.locating(config := composer.config(overrides)):
             print_network(config)
         return 0
-    mode = "sweep" if args.multirun else composer.launch_mode(overrides)
+    mode = "sweep" if args.multirun else HydraSettings(composer).launch_mode(overrides)
     if mode != "single":
         return _sweep(composer, overrides, use_params=mode == "sweep")
     with composer.locating(config := composer.config(overrides)):
