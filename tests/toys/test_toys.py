@@ -10,8 +10,13 @@ from repro import toys
 
 
 @pytest.fixture(autouse=True)
-def _seeded():
+def _seeded_on_one_thread():
+    """Run as a study runs a toy problem. On a busy machine, more threads are far slower."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
     torch.manual_seed(0)
+    yield
+    torch.set_num_threads(threads)
 
 
 def test_a_unit_is_the_maximum_of_its_pieces_and_finds_the_absolute_value():
@@ -61,3 +66,28 @@ def test_an_average_of_nets_is_never_worse_than_its_members_on_average():
     found = toys.bagging(bootstrap=True, nets=3, units=10, steps=20)
     assert found["error"][0] > found["error"][1] > found["error"][2] > 0
     assert found["expected"][0] == found["v"] > found["c"]
+
+
+# The next three fit for the default number of steps, which the suites' tests cut short.
+
+
+@pytest.mark.slow
+def test_the_difference_of_two_units_of_16_pieces_fits_a_sine_wave():
+    found = toys.difference_of_units(pieces=16)
+    np.testing.assert_allclose(found["fit"], np.subtract(found["h1"], found["h2"]), atol=1e-3)
+    residual = found["fit"] - np.sin(1.5 * math.pi * np.array(found["x"]))
+    assert np.sqrt(np.mean(residual**2) / 0.5) < 0.05  # Figure 3's band
+
+
+@pytest.mark.slow
+def test_100_units_memorise_the_flipped_labels_unless_their_weights_decay():
+    plain, decayed = toys.capacity(units=100), toys.capacity(units=100, l2=0.01)
+    assert plain["train_error"] < 1 / 14 < decayed["train_error"]  # half the flipped share
+    assert plain["test_error"] > decayed["test_error"] > 1 / 7  # the flipped share
+
+
+@pytest.mark.slow
+def test_an_ensembles_error_follows_the_formula_measured_on_other_nets():
+    found = toys.bagging(bootstrap=True, nets=4)
+    assert found["error"] == pytest.approx(found["expected"], rel=0.1)
+    assert found["all"] < found["single"] < 0.3  # guessing gives 0.9
