@@ -111,6 +111,14 @@ def test_dense(library, always_fast, calls):
     assert calls == ([] if library == "no compiler" else ["dense_forward", "dense_backward"] * 40)
 
 
+@pytest.mark.parametrize(("units", "pieces"), [(96, 1), (97, 1), (300, 1), (193, 2), (100, 5)])
+@pytest.mark.parametrize("inputs", [5, 128, 150])
+def test_dense_with_more_units_than_a_tile_holds(library, always_fast, units, pieces, inputs):
+    torch.manual_seed(0)
+    layer = randomized(Maxout(inputs, units, pieces, min_zero=pieces == 1))
+    assert_matches_plain(layer, F.dropout(torch.randn(37, inputs)))
+
+
 def test_conv(library, method, calls):
     rng = random.Random(0)
     for _ in range(30):

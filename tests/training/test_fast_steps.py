@@ -63,6 +63,15 @@ def test_the_compiled_dense_step_is_the_autograd_step_with_any_loss_and_adamw(co
 
 
 @compiled
+@pytest.mark.parametrize("loss", ["cross_entropy", "adversarial"])
+@pytest.mark.parametrize("activation", ["maxout", "relu"])
+def test_a_wide_compiled_dense_step_is_the_autograd_step(config, activation, loss):
+    resolved = config("architecture.width=203", f"activation={activation}", f"loss={loss}")
+    ours, autograd = (after_updates(kind, resolved, [32, 17]) for kind in (DenseStep, Step))
+    torch.testing.assert_close(ours, autograd, rtol=1e-4, atol=1e-5)
+
+
+@compiled
 @pytest.mark.skipif(not native_bf16("cpu"), reason="needs native bf16")
 def test_the_dense_step_in_bf16_is_near_the_one_in_fp32_and_not_the_same(config):
     low, high = (

@@ -4,6 +4,7 @@
 #include "matmul.h"
 #include "parallel.h"
 #include "shared.h"
+#include "strips.h"
 
 namespace {
 
@@ -76,16 +77,15 @@ void add_zero_terms(const float* x, Index inputs, Input tile, Index columns, flo
 void sparse_forward(const LayerSizes& layer, const float* x, const float* weight, const float* bias,
                     float* h, int32_t* winner, bool check_weight) {
   // A tile of the weight stays in cache while every example visits it.
-  constexpr Index TILE_INPUTS = 128, TILE_FILTERS = 5 * LANES;
+  constexpr Index TILE_INPUTS = 128, TILE_FILTERS = std::min<Index>(80, 10 * LANES);
   const Index inputs = layer.channels, filters = layer.filters();
   auto inputs_in = [&](Index block) { return std::min(TILE_INPUTS, inputs - block * TILE_INPUTS); };
 
   std::vector<SparseMatrix> blocks(ceil_div(inputs, TILE_INPUTS));
   parallel_for(blocks.size(), [&](Index block) {
     const Input from{x + block * TILE_INPUTS, inputs};
-    blocks[block].compress(layer.batch, inputs_in(block), [=](Index n, int32_t i) {
-      return Term{i, from[n][i]};
-    });
+    blocks[block].compress(layer.batch, inputs_in(block),
+                           [=](Index n, int32_t i) { return Term{i, from[n][i]}; });
   });
 
   // Each task takes whole units, so that it can finish them.
@@ -147,13 +147,32 @@ SparseMatrix piece_gradients(const LayerSizes& layer, const float* grad_h, const
 
 void dense_input_gradient(const LayerSizes& layer, const SparseMatrix& by_example,
                           const float* weight, float* grad_x) {
-  constexpr Index STRIP = 8 * LANES;  // so narrow a strip of the weight stays in cache
-  const Index inputs = layer.channels;
+  // A tile of the weight stays in cache while every example visits it.
+  const Index inputs = layer.channels, filters = layer.filters();
+  const Index tile_filters = 96 * layer.pieces, tiles = ceil_div(filters, tile_filters);
+  std::vector<Terms> parts(tiles * layer.batch);  // each example's terms in each tile
+  for (Index n = 0; n < layer.batch; n++) {
+    Terms rest = by_example[n];
+    for (Index tile = 0; tile < tiles; tile++) {
+      auto inside = [&](Term term) { return term.index < (tile + 1) * tile_filters; };
+      const Term* cut = std::partition_point(rest.first, rest.last, inside);
+      parts[tile * layer.batch + n] = {std::exchange(rest.first, cut), cut};
+    }
+  }
+
   parallel_for(ceil_div(inputs, STRIP), [&](Index strip) {
     const Index first = strip * STRIP, length = std::min(STRIP, inputs - first);
-    for (Index n = 0; n < layer.batch; n++) {
-      by_example.product(n, {weight + first, inputs}, length, grad_x + n * inputs + first);
+    const Input columns{weight + first, inputs};
+    Buffer sums(layer.batch * STRIP);
+    sums.clear();
+    for (Index tile = 0; tile < tiles; tile++) {
+      for (Index n = 0; n < layer.batch; n++) {
+        const Index ahead = (tile + 1) * tile_filters + n;  // a row of the next tile
+        if (ahead < filters) prefetch(columns[ahead], length);
+        multiply<Sum::CONTINUE>(parts[tile * layer.batch + n], columns, length, sums + n * STRIP);
+      }
     }
+    copy({sums, STRIP}, {grad_x + first, inputs}, layer.batch, length);
   });
 }
 
@@ -167,11 +186,11 @@ extern "C" void dense_backward(const LayerSizes& layer, const float* grad_h, con
 
   if (grad_x) dense_input_gradient(layer, by_example, weight, grad_x);
   if (grad_weight) {
-    constexpr Index STRIP = 1024, TASK_FILTERS = 16;
+    constexpr Index WIDTH = 1024, TASK_FILTERS = 16;
     prefer_huge_pages(grad_weight, filters * inputs * sizeof(float));
     parallel_for(
-        ceil_div(inputs, STRIP), ceil_div(filters, TASK_FILTERS), [&](Index strip, Index task) {
-          const Index first = strip * STRIP, length = std::min(STRIP, inputs - first);
+        ceil_div(inputs, WIDTH), ceil_div(filters, TASK_FILTERS), [&](Index part, Index task) {
+          const Index first = part * WIDTH, length = std::min(WIDTH, inputs - first);
           for (Index f = task * TASK_FILTERS; f < std::min(filters, (task + 1) * TASK_FILTERS);
                f++) {
             by_filter.product(f, {x + first, inputs}, length, grad_weight + f * inputs + first);

@@ -6,6 +6,7 @@
 #include "buffer.h"
 #include "parallel.h"
 #include "shared.h"
+#include "strips.h"
 
 struct Block {  // mirrored in dense_step.py
   LayerSizes layer;
@@ -131,23 +132,38 @@ void for_each_gradient(const LayerSizes& layer, const Passes& passes, Index i,
                        std::initializer_list<const float*> needed, Use use) {
   constexpr Index TASK_FILTERS = 40;
   const Index inputs = layer.channels, filters = layer.filters();
+  std::deque<Strips> x;  // for each pass
+  for (const Pass& pass : passes)
+    x.emplace_back(Input{pass.saved[i].x, inputs}, layer.batch, inputs);
+
   parallel_for(ceil_div(filters, TASK_FILTERS), [&](Index task) {
-    Buffer grad(inputs);
-    for (Index f = task * TASK_FILTERS; f < std::min(filters, (task + 1) * TASK_FILTERS); f++) {
-      for (const float* tensor : needed) {
-        if (tensor) prefetch(tensor + f * inputs, inputs);
+    const Index first = task * TASK_FILTERS, last = std::min(filters, first + TASK_FILTERS);
+    Buffer rows(TASK_FILTERS * staggered(inputs));
+    const Output grad{rows, staggered(inputs)};
+    // A strip of x stays in cache while each of the task's filters visits it.
+    for (Index column = 0; column < inputs; column += STRIP) {
+      const Index length = std::min(STRIP, inputs - column);
+      for (size_t pass = 0; pass < passes.size(); pass++) {
+        const SparseMatrix& by_filter = passes[pass].saved[i].by_filter;
+        const Input strip = x[pass].at(column);
+        for (Index f = first; f < last; f++) {
+          if (pass == 0) {
+            for (const float* tensor : needed) {
+              if (tensor) prefetch(tensor + f * inputs + column, length);
+            }
+            by_filter.product(f, strip, length, grad[f - first] + column);
+          } else {
+            by_filter.add_product(f, strip, length, grad[f - first] + column);
+          }
+        }
       }
+    }
+    for (Index f = first; f < last; f++) {
       float bias_grad = 0;
       for (const Pass& pass : passes) {
-        const Activations& now = pass.saved[i];
-        if (&pass == &passes.front()) {
-          now.by_filter.product(f, {now.x, inputs}, inputs, grad);
-        } else {
-          now.by_filter.add_product(f, {now.x, inputs}, inputs, grad);
-        }
-        for (const Term& term : now.by_filter[f]) bias_grad += term.value;
+        for (const Term& term : pass.saved[i].by_filter[f]) bias_grad += term.value;
       }
-      use(f, grad, bias_grad);
+      use(f, grad[f - first], bias_grad);
     }
   });
 }

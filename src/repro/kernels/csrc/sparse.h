@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "matrix.h"
+#include "strips.h"
 
 constexpr Index SPARSE_VECTORS = REGISTERS == 32 ? 16 : 12;  // sums held in registers at once
 
@@ -34,40 +35,52 @@ inline void append_nonzero(Item*& end, Item item) {
   end += bits << 1 != 0;  // either sign of zero
 }
 
+// What a product does with the numbers that its output already holds. `ADD` sums the product first,
+// and `CONTINUE` adds each term in turn, so a sum taken in parts rounds as the whole would.
+enum class Sum { REPLACE, ADD, CONTINUE };
+
+template <Sum SUM, Index VECTORS>
+inline void multiply_vectors(Terms terms, Input dense, float* out) {
+  Floats sum[VECTORS];
+  UNROLL for (Index j = 0; j < VECTORS; j++) {
+    sum[j] = SUM == Sum::CONTINUE ? load(out + j * LANES) : Floats{};
+  }
+  for (const Term& term : terms) {
+    const float* row = dense[term.index];
+    UNROLL for (Index j = 0; j < VECTORS; j++) sum[j] += term.value * load(row + j * LANES);
+  }
+  UNROLL for (Index j = 0; j < VECTORS; j++) {
+    store(out + j * LANES, SUM == Sum::ADD ? load(out + j * LANES) + sum[j] : sum[j]);
+  }
+}
+
+template <Sum SUM>
+void multiply_any_length(Terms terms, Input dense, Index length, float* out) {
+  Index i = 0;
+  while (const Index count = std::min(SPARSE_VECTORS, (length - i) / LANES)) {
+    with_constant<SPARSE_VECTORS>(count, [&](auto vectors) {
+      multiply_vectors<SUM, vectors>(terms, dense.from(0, i), out + i);
+    });
+    i += count * LANES;
+  }
+  for (; i < length; i++) {
+    if (SUM == Sum::REPLACE) out[i] = 0;
+    for (const Term& term : terms) out[i] += term.value * dense[term.index][i];
+  }
+}
+
+// Multiply a sparse row by `dense`, into out[0 : length]. A strip's product is so short that a call
+// would add a tenth to its time.
+template <Sum SUM>
+[[gnu::always_inline]] inline void multiply(Terms terms, Input dense, Index length, float* out) {
+  if (SUM != Sum::REPLACE && terms.first == terms.last) return;
+  if (length == STRIP) return multiply_vectors<SUM, STRIP / LANES>(terms, dense, out);
+  multiply_any_length<SUM>(terms, dense, length, out);
+}
+
 class SparseMatrix {
   std::vector<int32_t> starts{0};
   std::vector<Term> terms;
-
-  template <Index VECTORS, bool ADD>
-  static void combine(const Term* term, const Term* end, Input dense, float* out) {
-    Floats sum[VECTORS];
-    UNROLL for (Index j = 0; j < VECTORS; j++) sum[j] = Floats{};
-    for (; term < end; term++) {
-      const float* row = dense[term->index];
-      UNROLL for (Index j = 0; j < VECTORS; j++) sum[j] += term->value * load(row + j * LANES);
-    }
-    UNROLL for (Index j = 0; j < VECTORS; j++) {
-      store(out + j * LANES, ADD ? load(out + j * LANES) + sum[j] : sum[j]);
-    }
-  }
-
-  template <bool ADD>
-  void multiply(Index first, Index last, Input dense, Index length, float* out) const {
-    const Term *begin = terms.data() + starts[first], *end = terms.data() + starts[last];
-    if (ADD && begin == end) return;
-    Index i = 0;
-    while (const Index count = std::min(SPARSE_VECTORS, (length - i) / LANES)) {
-      with_constant<SPARSE_VECTORS>(count, [&](auto vectors) {
-        combine<vectors, ADD>(begin, end, dense.from(0, i), out + i);
-      });
-      i += count * LANES;
-    }
-    for (; i < length; i++) {
-      if (!ADD) out[i] = 0;
-      for (const Term* term = begin; term < end; term++)
-        out[i] += term->value * dense[term->index][i];
-    }
-  }
 
  public:
   Terms operator[](Index row) const {
@@ -121,13 +134,14 @@ class SparseMatrix {
 
   // Write one row of the product with `dense` to out[0 : length], or add it to what is there.
   void product(Index row, Input dense, Index length, float* out) const {
-    multiply<false>(row, row + 1, dense, length, out);
+    multiply<Sum::REPLACE>((*this)[row], dense, length, out);
   }
   void add_product(Index row, Input dense, Index length, float* out) const {
-    multiply<true>(row, row + 1, dense, length, out);
+    multiply<Sum::ADD>((*this)[row], dense, length, out);
   }
   // Add the sum of the product's rows from `first` up to, but not including, `last`.
   void add_products(Index first, Index last, Input dense, Index length, float* out) const {
-    multiply<true>(first, last, dense, length, out);
+    const Terms all{terms.data() + starts[first], terms.data() + starts[last]};
+    multiply<Sum::ADD>(all, dense, length, out);
   }
 };
