@@ -3,7 +3,7 @@ about: >-
   The paper quotes the rectifier's 1.05% from Srivastava (2013), and does not train it. Ours has a
   rectifier for each of the maxout net's filters, 1,200 in a layer, under Table 1's recipe and
   protocol. Its learning rate is the maxout net's, since table1_rectifier_search, which is to
-  choose it on validation data, has not been run. The
+  choose it on validation data, is not finished. The
   maxout runs are Table 1's.
 seeds: 5
 overrides: [experiment=mnist_mlp]
@@ -14,7 +14,7 @@ arms:
     overrides:
       - architecture.activation=relu
       - architecture.widen=filters
-      - optimizer.lr=0.1  # [ours] the maxout net's, until table1_rectifier_search has been run
+      - optimizer.lr=0.1  # [ours] the maxout net's, until table1_rectifier_search is finished
     epochs: 400
 claims:
   - id: table1_rectifier
