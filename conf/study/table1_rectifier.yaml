@@ -2,9 +2,8 @@ title: A rectifier MLP with dropout, the rival in Table 1
 about: >-
   The paper quotes the rectifier's 1.05% from Srivastava (2013), and does not train it. Ours has a
   rectifier for each of the maxout net's filters, 1,200 in a layer, under Table 1's recipe and
-  protocol. Its learning rate is the maxout net's, since table1_rectifier_search, which is to
-  choose it on validation data, is not finished. The
-  maxout runs are Table 1's.
+  protocol. Its learning rate, 0.03, had the best validation error in table1_rectifier_search, whose
+  run is seed 0's first phase. The maxout runs are Table 1's.
 seeds: 5
 overrides: [experiment=mnist_mlp]
 arms:
@@ -14,7 +13,7 @@ arms:
     overrides:
       - architecture.activation=relu
       - architecture.widen=filters
-      - optimizer.lr=0.1  # [ours] the maxout net's, until table1_rectifier_search is finished
+      - optimizer.lr=0.03  # [ours] the best in table1_rectifier_search
     epochs: 400
 claims:
   - id: table1_rectifier

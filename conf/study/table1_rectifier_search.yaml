@@ -10,10 +10,10 @@ overrides:
   - protocol=holdout
   - trainer.score_test=false
 arms:  # [ours] about the maxout net's 0.1
-  lr_0_01: {label: Learning rate 0.01, overrides: [optimizer.lr=0.01], epochs: 350}
+  lr_0_01: {label: Learning rate 0.01, overrides: [optimizer.lr=0.01], epochs: 700}
   lr_0_03: {label: Learning rate 0.03, overrides: [optimizer.lr=0.03], epochs: 350}
-  lr_0_1: {label: Learning rate 0.1, overrides: [optimizer.lr=0.1], epochs: 350}
-  lr_0_3: {label: Learning rate 0.3, overrides: [optimizer.lr=0.3], epochs: 350}
+  lr_0_1: {label: Learning rate 0.1, overrides: [optimizer.lr=0.1], epochs: 250}
+  lr_0_3: {label: Learning rate 0.3, overrides: [optimizer.lr=0.3], epochs: 150}
 columns:
   - {label: Best validation error, measure: valid_error}
   - {label: At epoch, measure: best_epoch, unit: number}
@@ -25,7 +25,7 @@ figures:
         x: {label: Epoch, measure: epoch}
         y: {label: Validation error, measure: valid/error, percent: true, log: true}
       - kind: dots
-        x: {label: Best validation error, percent: true, log: true}
+        x: {label: Best validation error, percent: true}
         dots:
           - {label: "0.01", arm: lr_0_01, measure: valid_error}
           - {label: "0.03", arm: lr_0_03, measure: valid_error}

@@ -1,10 +1,13 @@
 """Studies that say that they share a run, or a net, ask for the same recipe."""
 
 import pytest
+from helpers import ROOT
 
 from repro.compose.composer import Composer
 from repro.compose.study_files import load_study
 from repro.runs.identity import first_phase, recipe
+from repro.runs.store import Store
+from repro.studies.plan import saved_plans
 
 
 def config_of(study, arm, *overrides):
@@ -30,9 +33,13 @@ def test_the_small_nets_retraining_starts_with_its_holdout_run():
     assert recipe(retrained) != recipe(first_phase(retrained)) == recipe(holdout)
 
 
-def test_the_rectifier_is_one_of_its_searchs_trials_and_the_search_sees_no_test_data():
+def test_the_rectifier_is_its_searchs_best_trial_and_the_search_sees_no_test_data():
     search = "table1_rectifier_search"
-    trials = [config_of(search, arm) for arm in load_study(Composer(), search).arms]
+    published = Store(ROOT / "outputs" / "published")
+    runs = {trial.arm: trial.run(published) for trial in saved_plans(published)[search].slots}
+    assert list(runs) == list(load_study(Composer(), search).arms)
+    best = min(runs, key=lambda arm: runs[arm].result["valid_error"])
     chosen = first_phase(config_of("table1_rectifier", "rectifier"))
-    assert recipe(chosen) in [recipe(trial) for trial in trials]
-    assert not any(trial.trainer.score_test for trial in trials)
+    assert recipe(chosen) == recipe(config_of(search, best))
+    assert not any(config_of(search, arm).trainer.score_test for arm in runs)
+    assert all(run.result["test_error"] is None for run in runs.values())
