@@ -23,7 +23,7 @@ from repro.files import write_file
 from repro.report.misclassified import SUMMARY, Misclassified
 from repro.runs.folder import FINISHED, Row
 from repro.runs.store import Run, Store, shipped_names
-from repro.studies.plan import Plan, saved_plans
+from repro.studies.plan import Plan, Trial, saved_plans
 from repro.studies.sweep import Sweep, saved_sweeps
 
 LOCAL = ("data_dir", "output_dir", "wandb.mode", "trainer.max_time")
@@ -99,7 +99,18 @@ def _study(plan: Plan, source: Store, target: Store, needed: set[str]) -> None:
         elif (run := trial.run(source)) and not _stays(run, target, needed):
             probes = [f"probes/{probe}.json" for probe in trial.probes.values()]
             _run(run, target, *probes, *(["evaluation.json"] if plan.study.table else []))
-    plan.model_copy(update={"command": _command(plan.command)}).save(target)
+    trials = [_own_run_first(trial, source) for trial in plan.slots]
+    plan.model_copy(update={"command": _command(plan.command), "slots": trials}).save(target)
+
+
+def _own_run_first(trial: Trial, source: Store) -> Trial:
+    """Put the id of the run that the study used first, since a report takes the first it finds.
+
+    The same seed may already be published in another precision.
+    """
+    if not (run := trial.run(source)):
+        return trial
+    return trial.model_copy(update={"ids": sorted(trial.ids, key=lambda other: other != run.id)})
 
 
 def _sweep(sweep: Sweep, source: Store, target: Store, needed: set[str]) -> None:

@@ -114,6 +114,31 @@ def test_a_study_does_not_replace_a_published_run_that_is_in_use(repro, capfd, i
     assert public.run(run.id).result["weights_sha256"] == "of another machine"
 
 
+def test_a_published_study_uses_its_own_runs_and_not_those_in_another_precision(repro):
+    mine, public = Store("outputs"), Store("public")
+    repro(*STUDY)
+    (own,) = mine.ids()
+    plan = saved_plans(mine)["figure4"]
+    (trial,) = plan.slots
+    (twin,) = set(trial.ids) - {own}
+    # A machine that prefers the other precision lists it first, and finds that it has not been run.
+    plan.model_copy(update={"slots": [trial.model_copy(update={"ids": [twin, own]})]}).save(mine)
+    shutil.copytree(mine.folder(own).path, public.folder(twin).path)
+    assert trial.model_copy(update={"ids": [twin]}).run(public).status == "completed"
+
+    publish.publish(mine, public, ["figure4"])
+    assert [trial.run(public).id for trial in saved_plans(public)["figure4"].slots] == [own]
+
+
+def test_the_published_rectifier_is_compared_with_table_1s_runs():
+    store = results.published()
+    table1, rectifier = (
+        [trial.run(store).id for trial in saved_plans(store)[name].slots if trial.arm == "maxout"]
+        for name in ("table1", "table1_rectifier")
+    )
+    assert rectifier == table1
+
+
 def test_a_copy_of_a_published_run_is_published_again_unchanged(repro):
     repro(*STUDY)
     (run,) = Store("outputs").runs()
