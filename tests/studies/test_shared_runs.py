@@ -1,12 +1,11 @@
 """Studies that say that they share a run, or a net, ask for the same recipe."""
 
 import pytest
-from helpers import ROOT
+import results
 
 from repro.compose.composer import Composer
 from repro.compose.study_files import load_study
 from repro.runs.identity import first_phase, recipe
-from repro.runs.store import Store
 from repro.studies.plan import saved_plans
 
 
@@ -35,7 +34,7 @@ def test_the_small_nets_retraining_starts_with_its_holdout_run():
 
 def test_the_rectifier_is_its_searchs_best_trial_and_the_search_sees_no_test_data():
     search = "table1_rectifier_search"
-    published = Store(ROOT / "outputs" / "published")
+    published = results.published()
     runs = {trial.arm: trial.run(published) for trial in saved_plans(published)[search].slots}
     assert list(runs) == list(load_study(Composer(), search).arms)
     best = min(runs, key=lambda arm: runs[arm].result["valid_error"])
