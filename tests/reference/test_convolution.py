@@ -19,7 +19,7 @@ pytestmark = pytest.mark.reference
 FOLDER = Path(
     os.environ.get("REPRO_REFERENCE_DIR") or Path(__file__).with_name("numbers")
 ).resolve()
-TOLERANCE = 1e-6
+TOLERANCE = {torch.float64: 2e-7, torch.float32: 1e-6}
 
 
 @pytest.fixture(params=["conv_mnist.npz", "conv_cifar.npz"])
@@ -66,7 +66,7 @@ def check_two_updates(ref, dtype, copies=1):
         return torch.cat([ref[key]] * copies)
 
     def assert_close(ours, theirs):
-        torch.testing.assert_close(ours.detach().double(), theirs, rtol=0, atol=TOLERANCE)
+        torch.testing.assert_close(ours.detach().double(), theirs, rtol=0, atol=TOLERANCE[dtype])
 
     layers = [layer_from(ref, index) for index in range(len(ref["pieces"]))]
     network = Network(layers, ref["x"].shape[1:], ref["test_out"].shape[1]).to(dtype)
@@ -89,7 +89,8 @@ def check_two_updates(ref, dtype, copies=1):
         F.cross_entropy(network.train()(x), labels).backward()
         optimizer.step()
         for key, parameter in parameters.items():
-            assert (ref[key][update] - ref[key][update - 1]).abs().max() > 100 * TOLERANCE, key
+            step = (ref[key][update] - ref[key][update - 1]).abs().max()
+            assert step > 100 * max(TOLERANCE.values()), key
             assert_close(parameter, ref[key][update])
 
 
