@@ -12,9 +12,9 @@ from repro.runs.store import SHIPPED, Store
 from repro.studies.plan import saved_plans
 
 
-def test_it_is_seed_2_of_table_2():
+def test_it_is_seed_1_of_table_2():
     published, shipped = results.published(), Store("outputs").find("mnist")
-    (run,) = (t.run(published) for t in saved_plans(published)["table2"].slots if t.seed == 2)
+    (run,) = (t.run(published) for t in saved_plans(published)["table2"].slots if t.seed == 1)
     assert shipped.path == SHIPPED / "mnist" and shipped.result() == run.result
     weights = tensor_files.load(shipped.weights)["network"]
     assert tensor_files.sha256(weights) == run.result["weights_sha256"]

@@ -1,5 +1,5 @@
 format: 1
-seed: 2
+seed: 1
 output_dir: outputs
 dataset:
   _target_: repro.data.idx
@@ -125,6 +125,7 @@ origin:
     architecture.activation: maxout
   overrides:
   - experiment=mnist_cnn
-  - seed=2
+  - seed=1
+  - trainer.precision=bf16
   data: mnist
   sources: {}

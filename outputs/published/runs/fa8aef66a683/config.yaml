@@ -93,15 +93,17 @@ schedule:
   factor: 1.00004
   floor: 1.0e-06
 protocol:
-  kind: holdout
+  kind: continue
   patience: 100
+  epochs: 500
+  until: loss
+  decay: false
 trainer:
   batch_size: 128
   precision: bf16
   device: auto
-  threads: 1
   fast: true
-  score_test: false
+  score_test: true
   checkpoint_seconds: 300
 wandb:
   mode: auto
@@ -112,7 +114,7 @@ origin:
     budget: paper
     experiment: mnist_cnn
     trainer: batch_128
-    protocol: holdout
+    protocol: continue_cnn
     schedule: paper_mnist_cnn
     optimizer: paper_mnist_cnn
     init: uniform
@@ -125,9 +127,6 @@ origin:
   overrides:
   - experiment=mnist_cnn
   - seed=1
-  - protocol=holdout
-  - trainer.threads=1
-  - trainer.score_test=false
-  - trainer.threads=1
+  - trainer.precision=bf16
   data: mnist
   sources: {}
