@@ -20,6 +20,7 @@ VARIANTS = [
     "loss=adversarial",
     "loss=adversarial optimizer=adamw trainer.ema=0.999",
     "optimizer=muon",
+    "trainer.precision=fp32",
 ]
 ROUNDS, TURN_SECONDS = 7, 0.3
 
@@ -31,7 +32,7 @@ def main(overrides: list[str]) -> None:
     precision = choose_precision(trainer.precision, device)
     clock = time.process_time if device.type == "cpu" else time.perf_counter
     for variant in VARIANTS:
-        config = composer.config([*overrides, *variant.split(), f"trainer.precision={precision}"])
+        config = composer.config([*overrides, f"trainer.precision={precision}", *variant.split()])
         shape = (1, 28, 28) if "mnist" in config.origin.presets["dataset"] else (3, 32, 32)
         loop = TimedLoop(config, shape, classes=10)
         loop.images_per_second(5 if device.type == "cuda" else 1)  # this captures any graph
