@@ -221,7 +221,7 @@ def _study(findings: Findings) -> str:
         parts.append(markdown_table(arms.header, arms.rows))
     if paired := tables.get(f"{plan.name}_paired"):
         parts += [markdown_table(paired.header, paired.rows), *paired.notes]
-    notes = [f"{j.claim.text}. {' '.join(j.remarks)}" for j in findings.judgements]
+    notes = [f"{j.claim.text}. {' '.join(j.remarks)}" for j in findings.judgements if j.remarks]
     runs = {r.run.id: r.run for r in findings.results.all if r.run}
     cost = _cost(runs.values()) if runs else "It trains on no data set, and takes seconds."
     parts.append(markdown_list(notes + findings.notes))

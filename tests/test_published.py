@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import publish
@@ -23,6 +24,15 @@ STUDY = "study", "figure4", "budget=smoke", "dataset=mnist_sample", "architectur
 def test_the_generated_files_are_up_to_date():
     stale = [path for path, text in results.texts().items() if path.read_text("utf-8") != text]
     assert not stale, "run scripts/results.py"
+
+
+def test_a_claim_that_has_not_been_run_is_not_stated_as_a_fact():
+    findings = findings_in(results.published(), {})["table1"]
+    measured = findings.judgements[0]
+    not_run = replace(measured, verdict="not_run", remarks=[])
+    bullet = f"\n- {measured.claim.text}."
+    assert bullet in results._study(replace(findings, judgements=[measured]))
+    assert bullet not in results._study(replace(findings, judgements=[not_run]))
 
 
 def test_the_published_figures_are_up_to_date():

@@ -2,7 +2,8 @@ title: Maxout against ReLU, GELU and SwiGLU, on MNIST
 about: >-
   Table 1's MLP with each activation, widened to about the same number of parameters. Every arm
   trains on 2 million examples with AdamW and a cosine schedule, and each seed's learning rate is
-  the best of the same three on validation data. Maxout has compiled layers, which shortens its times.
+  the best of the same three on validation data. Only maxout and ReLU have a compiled training step,
+  which shortens their times.
 seeds: 5
 overrides:
   - experiment=mnist_mlp
