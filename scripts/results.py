@@ -22,7 +22,7 @@ from repro.report.figures import draw
 from repro.report.formats import markdown_list, markdown_table
 from repro.report.headlines import count_sentences, headlines
 from repro.report.labels import INTERVALS, MEANINGS
-from repro.report.tables import OURS, claims_table, tables_of
+from repro.report.tables import OURS, claim_note, claims_table, tables_of
 from repro.report.verdicts import Findings
 from repro.report.write import claims_of, findings_in
 from repro.runs.folder import FINISHED
@@ -221,7 +221,7 @@ def _study(findings: Findings) -> str:
         parts.append(markdown_table(arms.header, arms.rows))
     if paired := tables.get(f"{plan.name}_paired"):
         parts += [markdown_table(paired.header, paired.rows), *paired.notes]
-    notes = [f"{j.claim.text}. {' '.join(j.remarks)}" for j in findings.judgements if j.remarks]
+    notes = [claim_note(judged) for judged in findings.judgements if judged.remarks]
     runs = {r.run.id: r.run for r in findings.results.all if r.run}
     cost = _cost(runs.values()) if runs else "It trains on no data set, and takes seconds."
     parts.append(markdown_list(notes + findings.notes))

@@ -26,12 +26,13 @@ def test_the_generated_files_are_up_to_date():
     assert not stale, "run scripts/results.py"
 
 
-def test_a_claim_that_has_not_been_run_is_not_stated_as_a_fact():
+def test_a_claim_is_never_stated_without_its_verdict():
     findings = findings_in(results.published(), {})["table1"]
     measured = findings.judgements[0]
     not_run = replace(measured, verdict="not_run", remarks=[])
-    bullet = f"\n- {measured.claim.text}."
-    assert bullet in results._study(replace(findings, judgements=[measured]))
+    bullet = f"\n- {measured.claim.text}"
+    page = results._study(replace(findings, judgements=[measured]))
+    assert f"{bullet}: within tolerance. The interval lies" in page
     assert bullet not in results._study(replace(findings, judgements=[not_run]))
 
 

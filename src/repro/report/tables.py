@@ -64,7 +64,11 @@ def study_table(findings: Findings) -> Table:
         shown,
         title=study.title,
         name=findings.plan.name,
-        notes=[*map(_note, findings.judgements), *findings.notes, *legend(findings.judgements)],
+        notes=[
+            *map(claim_note, findings.judgements),
+            *findings.notes,
+            *legend(findings.judgements),
+        ],
         short_notes=short_notes + legend(findings.judgements),
         exact=_with_columns(exact, list(further.items())),
     )
@@ -149,7 +153,8 @@ def _exact(row: TableRow, judged: Judgement | None) -> list[Any]:
     return [*names, *numbers, *words, "; ".join(judged.caveats)]
 
 
-def _note(judged: Judgement) -> str:
+def claim_note(judged: Judgement) -> str:
+    """State a claim with its verdict, and the remarks that explain the verdict."""
     return f"{judged.claim.text}: {judged.verdict_text}. {' '.join(judged.remarks)}".strip()
 
 
