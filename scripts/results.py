@@ -3,7 +3,7 @@
   python scripts/results.py
 
 It also draws the figures in outputs/published/figures. `make test` fails while any of these is out
-of date. Once Figure 5 is published at the paper's budget, it draws docs/figure5.png too.
+of date.
 """
 
 import json
@@ -18,7 +18,6 @@ from repro.compose.composer import Composer
 from repro.compose.study_files import load_studies
 from repro.files import write_file
 from repro.report.figure_cache import READY_MADE, figure_names, update_figures
-from repro.report.figures import draw
 from repro.report.formats import markdown_list, markdown_table
 from repro.report.headlines import count_sentences, headlines
 from repro.report.labels import INTERVALS, MEANINGS
@@ -27,7 +26,6 @@ from repro.report.verdicts import Findings
 from repro.report.write import claims_of, findings_in
 from repro.runs.folder import FINISHED
 from repro.runs.store import Run, Store
-from repro.studies.plan import saved_plans
 from repro.studies.sweep import Sweep, saved_sweeps
 from repro.text import duration, percent
 
@@ -49,7 +47,6 @@ LACKING = """\
 
 These are left to run. `make STUDY` trains a study at the paper's budget with all its seeds."""
 NO_SVHN = "No run is on SVHN, because its files were out of reach."
-PICTURED = "figure5"
 # The study of each recipe of ours, with the study that trains its network by the paper's recipe.
 RECIPES = {"mnist_mlp_best": "table1", "mnist_mlp_fast": "table1", "mnist_cnn_fast": "table2"}
 OUR_RECIPES = """\
@@ -78,7 +75,6 @@ def write(root: Path = ROOT) -> None:
     for path, text in texts(root).items():
         write_file(path, text)
     write_figures(root)
-    write_picture(root)
 
 
 def write_figures(root: Path = ROOT) -> None:
@@ -91,15 +87,6 @@ def write_figures(root: Path = ROOT) -> None:
     for path in folder.glob("*"):
         if path.stem.removeprefix(".") not in wanted:
             path.unlink()
-
-
-def write_picture(root: Path = ROOT) -> None:
-    """Draw the README's figure, if its study is published with its own recipe."""
-    store = published(root)
-    if (plan := saved_plans(store).get(PICTURED)) and not plan.changes:
-        findings = Findings.of(plan, store)
-        for drawing in filter(None, (draw(n, findings, store) for n in figure_names(findings))):
-            write_file(root / f"docs/{drawing.name}.png", drawing.render("png"))
 
 
 def _summary(studies: dict[str, Findings]) -> str:
@@ -195,7 +182,9 @@ def _gap(findings: Findings) -> str | None:
     if not any(result.status in FINISHED for result in findings.results.all):
         return "not run"
     if plan.changes:
-        return f"only at budget={plan.budget}" if plan.budget != "paper" else "a changed recipe"
+        if plan.budget != "paper":
+            return f"only at budget={plan.budget}"
+        return f"only with {', '.join(plan.changes)}"
     arms_lacking: dict[str, list[str]] = defaultdict(list)
     for name, arm in study.arms.items():
         if seeds := sorted(set(study.seed_range()) - set(findings.results.finished(name))):

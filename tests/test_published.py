@@ -14,6 +14,7 @@ from PIL import Image
 from repro import load_run
 from repro.errors import UserError
 from repro.report.figure_cache import READY_MADE, Stamp, figure_names, inputs_digest
+from repro.report.verdicts import Findings
 from repro.report.write import findings_in
 from repro.runs.store import Store
 from repro.studies.plan import saved_plans
@@ -177,6 +178,15 @@ def test_the_page_names_the_hardware_and_the_missing_seeds_of_each_arm(repro, tm
     assert "| Some GPU | 1 | 2.0 h |" in page and "thread(s) | 2 |" in page
     assert (
         "| lacks seeds 2, 3, 4 (Maxout MLP), and lacks seeds 1, 2, 3, 4 (Rectifier MLP) |" in page
+    )
+
+
+def test_the_page_names_the_change_that_keeps_a_study_from_being_complete():
+    findings = findings_in(results.published(), {})["table1"]
+    cut_short = findings.plan.model_copy(update={"changes": ["trainer.max_epochs=5"]})
+    assert results._gap(findings) is None
+    assert results._gap(Findings.of(cut_short, results.published())) == (
+        "only with trainer.max_epochs=5"
     )
 
 

@@ -1,15 +1,14 @@
 """Figure 5 draws the authors' curves under ours."""
 
 import csv
-from pathlib import Path
 
 import pytest
 import results
-from PIL import Image
 
 from repro.compose.composer import Composer
 from repro.compose.study_files import load_study
-from repro.runs.store import Store
+from repro.report.figures import INDICATIVE, draw
+from repro.report.verdicts import Findings
 from repro.studies.plan import saved_plans
 
 
@@ -21,7 +20,7 @@ def test_the_authors_curves_agree_with_the_studys_other_numbers():
     assert best in [column.paper for column in study.columns]
 
 
-def test_the_curves_are_drawn_and_only_the_studys_own_recipe_gets_a_picture(repro, tmp_path):
+def test_the_authors_four_curves_are_drawn(repro, tmp_path):
     published = results.published(tmp_path)
     small = "dataset=mnist_sample", "preprocess=unit_range", "architecture.width=2"
     repro("study", "figure5", "budget=smoke", *small, f"output_dir={published.root}")
@@ -32,10 +31,10 @@ def test_the_curves_are_drawn_and_only_the_studys_own_recipe_gets_a_picture(repr
     best = min(validation, key=lambda row: float(row["y"]))
     assert (float(best["x"]), float(best["y"])) == pytest.approx((231 * 40_000, 0.1314))
 
-    results.write_picture(tmp_path)
-    assert not Path("docs/figure5.png").exists()
-    plan = saved_plans(Store(published.root))["figure5"]
-    plan.model_copy(update={"changes": []}).save(published)
-    results.write_picture(tmp_path)
-    with Image.open("docs/figure5.png") as picture:
-        assert picture.width > picture.height > 400
+
+def test_the_picture_says_when_the_recipe_was_changed():
+    store = results.published()
+    plan = saved_plans(store)["figure5"]
+    for changes, title in ([], ""), (["trainer.max_epochs=5"], INDICATIVE):
+        findings = Findings.of(plan.model_copy(update={"changes": changes}), store)
+        assert draw("figure5", findings, store).figure.get_suptitle() == title
