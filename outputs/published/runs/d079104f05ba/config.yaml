@@ -1,6 +1,6 @@
 format: 1
 seed: 0
-name: figure5-none-seed0
+name: figure5-dropout-seed0
 output_dir: outputs/published
 dataset:
   _target_: repro.data.cifar
@@ -77,15 +77,14 @@ architecture:
     pieces: 5
   - _target_: torch.nn.Linear
     max_norm: 1.9365
-  width: 12
   activation: {}
   batch_norm: false
   batch_norm_affine: true
-  dropout: 0
-  input_dropout: 0
+  dropout: 0.5
+  input_dropout: 0.2
 init:
   _target_: repro.nn.init.uniform
-  range: 0.05
+  range: 0.005
 optimizer:
   _target_: repro.optim.Momentum
   lr: 0.1
@@ -98,29 +97,29 @@ optimizer:
 schedule:
   _target_: repro.optim.LinearDecay
   start: 1
-  saturate: 30
+  saturate: 250
   factor: 0.01
 protocol:
   kind: holdout
   patience: 100
 trainer:
-  batch_size: 32
-  max_epochs: 30
-  max_examples: 20000
+  batch_size: 128
+  max_epochs: 40
   precision: bf16
   device: auto
+  threads: 1
   fast: true
-  score_test: false
+  score_test: true
   checkpoint_seconds: 300
 wandb:
   mode: auto
   project: maxout-repro
-  group: figure5-quick-6301
-  job_type: none
+  group: figure5-paper-03ff
+  job_type: dropout
   tags: []
 origin:
   presets:
-    budget: quick
+    budget: paper
     experiment: cifar10_small
     trainer: batch_128
     protocol: holdout
@@ -137,16 +136,7 @@ origin:
   - experiment=cifar10_small
   - probes=[clean_error]
   - probes.clean_error.examples=10000
-  - trainer.score_test=false
-  - architecture.dropout=0
-  - architecture.input_dropout=0
   - seed=0
-  - architecture.width=12
-  - init.range=0.05
-  - trainer.batch_size=32
-  - trainer.max_epochs=30
-  - schedule.saturate=30
-  - probes.clean_error.examples=2000
-  - budget=quick
+  - trainer.max_epochs=40
   data: cifar10-folders
   sources: {}
