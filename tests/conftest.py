@@ -1,6 +1,7 @@
 import gc
 import os
 import shutil
+import signal
 from dataclasses import dataclass
 
 import pytest
@@ -16,6 +17,8 @@ from repro.training.preparation import resolve_config
 
 def pytest_configure():
     limit_garbage_collection()
+    # A shell starts a background job with Ctrl-C ignored, and its subprocesses would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_collection_modifyitems(items):

@@ -120,11 +120,7 @@ def test_a_study_returns_its_rows_of_claims_json(here, tmp_path):
     assert frame.to_dict("records") == expected and list(frame.n) == [2, 2]
 
 
-def test_an_interrupt_saves_before_it_is_raised(here, tmp_path, request):
-    # A shell starts a background job with Ctrl-C ignored, and the run would then never end.
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
-
+def test_an_interrupt_saves_before_it_is_raised(here, tmp_path):
     def interrupt():
         wait_for(lambda: list(tmp_path.glob("runs/*/checkpoint.pt")))
         signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
