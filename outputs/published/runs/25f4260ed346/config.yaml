@@ -1,6 +1,5 @@
 format: 1
 seed: 0
-name: figure5-dropout-seed0
 output_dir: outputs/published
 dataset:
   _target_: repro.data.cifar
@@ -80,8 +79,8 @@ architecture:
   activation: {}
   batch_norm: false
   batch_norm_affine: true
-  dropout: 0.5
-  input_dropout: 0.2
+  dropout: 0
+  input_dropout: 0
 init:
   _target_: repro.nn.init.uniform
   range: 0.005
@@ -104,7 +103,7 @@ protocol:
   patience: 100
 trainer:
   batch_size: 128
-  max_epochs: 40
+  max_epochs: 100
   precision: bf16
   device: auto
   threads: 1
@@ -114,8 +113,6 @@ trainer:
 wandb:
   mode: auto
   project: maxout-repro
-  group: figure5-paper-03ff
-  job_type: dropout
   tags: []
 origin:
   presets:
@@ -136,7 +133,9 @@ origin:
   - experiment=cifar10_small
   - probes=[clean_error]
   - probes.clean_error.examples=10000
-  - seed=0
-  - trainer.max_epochs=40
+  - trainer.max_epochs=100
+  - trainer.threads=1
+  - architecture.dropout=0
+  - architecture.input_dropout=0
   data: cifar10-folders
   sources: {}
